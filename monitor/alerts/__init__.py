@@ -1,0 +1,1 @@
+"""Rules, the alert lifecycle and delivery."""

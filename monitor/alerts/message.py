@@ -1,0 +1,60 @@
+"""What a channel is asked to send, and what it reports back."""
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Literal
+
+from pydantic import BaseModel
+
+from monitor.settings.base import Severity
+
+
+class Notice(BaseModel):
+    """One change of one alert, or one scheduled briefing. All text is plain and untrusted."""
+
+    id: str
+    kind: Literal["alert", "correction", "reminder", "briefing", "test"] = "alert"
+    date: str
+    system: str = ""
+    rule: str = ""
+    series: str = ""
+    severity: Severity = "info"
+    state: Literal["firing", "resolved"] = "firing"
+    late: bool = False
+    headline: str
+    """What happened and how unusual it is."""
+    detail: str = ""
+    """Which members contribute most, or what the operator should do."""
+    values: dict[str, float] = {}
+
+
+class Message(BaseModel):
+    """All that one channel gets from one cycle, most urgent first. Retries keep the id."""
+
+    id: str
+    created_at: str
+    subject: str
+    notices: list[Notice]
+    note: str = ""
+    """A closing remark, such as that the briefing could not be made."""
+
+
+@dataclass(frozen=True)
+class Attachment:
+    filename: str
+    media_type: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The result of one attempt. Texts hold no secret.
+
+    `status` is `pending` when trying again may work, and `failed` after a permanent refusal with
+    nothing left to retry. `recipients` gives the status of each email address that was tried.
+    """
+
+    status: Literal["sent", "pending", "failed"]
+    error: str = ""
+    retry_after: timedelta | None = None
+    recipients: dict[str, str] = field(default_factory=dict)

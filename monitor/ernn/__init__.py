@@ -1,0 +1,1 @@
+"""The expectile regression neural network with an L1 penalty (ERNN-mLASSO)."""

@@ -1,0 +1,1 @@
+"""From closing prices to EVaR, TERES, SFI, SHI and SNRI."""

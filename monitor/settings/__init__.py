@@ -1,0 +1,1 @@
+"""The sections of config.toml. Modules here import nothing heavier than pydantic."""

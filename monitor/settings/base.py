@@ -1,0 +1,62 @@
+"""What every section of config.toml shares: strict keys, relative paths and secrets."""
+
+import os
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo, model_validator
+
+from monitor.errors import InputError
+
+Severity = Literal["info", "warning", "critical"]
+SEVERITY_RANK: dict[str, int] = {"info": 0, "warning": 1, "critical": 2}
+
+
+class Settings(BaseModel):
+    """A section of the configuration. An unknown key is an error that suggests the near match."""
+
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, hide_input_in_errors=True, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in data if isinstance(data, dict) else ():
+            if key not in known:
+                raise ValueError(f"unknown setting '{key}'. {suggestion(key, known)}")
+        return data
+
+
+def suggestion(word: str, known: list[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists them all."""
+    by_folded = {name.casefold(): name for name in known}
+    near = get_close_matches(word.casefold(), by_folded, n=1)
+    return f"Did you mean '{by_folded[near[0]]}'?" if near else f"Known: {', '.join(known)}."
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", ".")) / path.expanduser()
+
+
+ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+"""A path written in config.toml, taken relative to that file."""
+
+
+def read_secret(setting: str, env: str | None, file: Path | None) -> str | None:
+    """The secret named by `<setting>_env` or `<setting>_file`, read at the time of use."""
+    if env is not None:
+        if secret := os.environ.get(env, "").strip():
+            return secret
+        raise InputError(f"{setting}_env: the environment variable {env} is not set")
+    if file is not None:
+        try:
+            secret = file.read_text(encoding="utf-8-sig").strip()
+        except OSError as error:
+            raise InputError(f"{setting}_file: cannot read {file}: {error.strerror}") from None
+        if not secret:
+            raise InputError(f"{setting}_file: {file} is empty")
+        return secret
+    return None

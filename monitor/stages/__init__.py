@@ -1,0 +1,1 @@
+"""The steps of a cycle. Only `monitor.cycle` knows their order."""

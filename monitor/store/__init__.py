@@ -1,0 +1,1 @@
+"""The SQLite history. All SQL lives here."""

@@ -1,0 +1,1 @@
+"""The early-warning model and the correlation networks behind it."""
