@@ -1,0 +1,57 @@
+"""How a data file is read, for the few things that a file itself can leave open."""
+
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, field_validator
+
+from monitor.settings.base import Settings
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+DecimalMark = Literal[".", ","]
+
+
+class FileFormat(Settings):
+    column: str | None = Field(None, min_length=1)
+    date_column: str | None = Field(None, min_length=1)
+    series_column: str | None = Field(None, min_length=1)
+    date_order: DateOrder | None = None
+    decimal: DecimalMark | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    timezone: str | None = None
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, separator: str | None) -> str | None:
+        if separator is None:
+            return None
+        mark = {"tab": "\t", "\\t": "\t"}.get(separator, separator)
+        if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n\0':
+            raise ValueError('give one character, such as ";", or "tab"')
+        return mark
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        if encoding is not None:
+            try:
+                "a".encode(encoding)
+            except (LookupError, ValueError):
+                raise ValueError(
+                    f"unknown encoding '{encoding}'. Common ones: cp1252, utf-16, shift_jis"
+                ) from None
+        return encoding
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, timezone: str | None) -> str | None:
+        if timezone is not None:
+            try:
+                ZoneInfo(timezone)
+            except (KeyError, ValueError, OSError):
+                raise ValueError(
+                    f"unknown time zone '{timezone}'. Use a name such as Asia/Jakarta"
+                ) from None
+        return timezone
