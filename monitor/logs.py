@@ -1,0 +1,44 @@
+"""Logs on standard error, as plain lines or as one JSON object a line."""
+
+import json
+import logging
+from datetime import UTC, datetime
+from typing import Literal
+
+# httpx logs whole addresses at INFO, and an address can be a credential.
+_QUIET_LIBRARIES = ("httpx", "httpcore", "urllib3", "apscheduler", "fontTools", "weasyprint")
+
+
+def _timestamp(record: logging.LogRecord) -> str:
+    return datetime.fromtimestamp(record.created, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class _Plain(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        # A line break in a series name or a server's reply must not forge a log line.
+        text = "".join(c if c.isprintable() else " " for c in record.message)
+        return f"{_timestamp(record)} {record.levelname:<7} {text}"
+
+
+class _Json(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {
+            "time": _timestamp(record),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": record.getMessage(),
+        }
+        if record.exc_info:
+            entry["traceback"] = self.formatException(record.exc_info)
+        return json.dumps(entry)
+
+
+def configure_logging(format: Literal["plain", "json"], level: int = logging.INFO) -> None:
+    """Log the monitor's records from `level` up, and other libraries' warnings."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Json() if format == "json" else _Plain())
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+    logging.getLogger("monitor").setLevel(level)
+    for name in _QUIET_LIBRARIES:
+        logging.getLogger(name).setLevel(logging.WARNING)

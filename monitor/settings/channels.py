@@ -1,0 +1,103 @@
+"""Where alerts go: `[channels.NAME]`."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from monitor.settings.base import ConfigPath, Settings, Severity
+from monitor.settings.secrets import SecretUrl, given_once
+
+Briefing = Literal["none", "daily", "weekly", "monthly"]
+
+_MAILBOX = r"[A-Za-z0-9.!#$%&'*+/=?^_`{|}~-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*"
+
+
+def _mailbox(text: str) -> str:
+    if not re.fullmatch(_MAILBOX, text):
+        raise ValueError(f"{text!r} is not one plain ASCII address, such as desk@example.org")
+    return text
+
+
+Mailbox = Annotated[str, AfterValidator(_mailbox)]
+
+
+class _Common(Settings):
+    systems: tuple[str, ...] | None = None
+    min_severity: Severity = "info"
+    timeout: float = Field(20, gt=0, le=300)
+    briefing: Briefing = "none"
+    ca_file: ConfigPath | None = None
+
+
+class EmailChannel(_Common):
+    type: Literal["email"]
+    briefing: Briefing = "weekly"
+    host: str = Field(pattern=r"^[A-Za-z0-9._:-]+$")
+    port: int | None = Field(None, ge=1, le=65535)
+    security: Literal["starttls", "tls", "none"] = "starttls"
+    sender: Mailbox = Field(alias="from")
+    from_name: str = Field("Systemic risk monitor", pattern=r"^[^\p{Cc}\p{Zl}\p{Zp}]*$")
+    to: tuple[Mailbox, ...] = Field(min_length=1, max_length=100)
+    username: str | None = None
+    password_env: str | None = None
+    password_file: ConfigPath | None = None
+
+    @field_validator("to", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: Any) -> Any:
+        return (value,) if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _login_is_whole_and_encrypted(self) -> Self:
+        has_password = given_once(self, "password_env", "password_file")
+        if has_password != (self.username is not None):
+            raise ValueError("a login needs both username and one of password_env, password_file")
+        if has_password and self.security == "none":
+            raise ValueError(
+                'a password is never sent in clear: use security = "starttls" or "tls"'
+            )
+        return self
+
+    @property
+    def server_port(self) -> int:
+        return self.port or {"starttls": 587, "tls": 465, "none": 25}[self.security]
+
+
+class HttpChannel(_Common):
+    """What the channels that post JSON share. The address itself is treated as a secret."""
+
+    url: SecretUrl | None = None
+    url_env: str | None = None
+    url_file: ConfigPath | None = None
+    proxy: SecretUrl | None = None
+
+    @model_validator(mode="after")
+    def _has_an_address(self) -> Self:
+        if not given_once(self, "url", "url_env", "url_file"):
+            raise ValueError("give the address in one of url, url_env, url_file")
+        return self
+
+
+class WebhookChannel(HttpChannel):
+    type: Literal["webhook"]
+    secret_env: str | None = None
+    secret_file: ConfigPath | None = None
+
+    @model_validator(mode="after")
+    def _has_one_secret_at_most(self) -> Self:
+        given_once(self, "secret_env", "secret_file")
+        return self
+
+
+class SlackChannel(HttpChannel):
+    type: Literal["slack"]
+
+
+class TeamsChannel(HttpChannel):
+    type: Literal["teams"]
+
+
+Channel = Annotated[
+    EmailChannel | WebhookChannel | SlackChannel | TeamsChannel, Field(discriminator="type")
+]
