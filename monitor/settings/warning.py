@@ -1,0 +1,72 @@
+"""The early-warning model, `[warning]`, and each system's graphs, `[systems.NAME.network]`."""
+
+from datetime import date
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from monitor.settings.base import ConfigPath, Settings, suggestion
+from monitor.settings.macro import MacroSeries
+
+MatrixKind = Literal["pearson", "shrinkage", "partial"]
+Family = Literal["logistic", "forest", "boosting"]
+
+# Partial correlations share one common factor out among the members, so they are much smaller.
+DEFAULT_THRESHOLDS: dict[MatrixKind, float] = {"pearson": 0.6, "shrinkage": 0.6, "partial": 0.1}
+
+
+class NetworkSettings(Settings):
+    matrix: MatrixKind = "pearson"
+    threshold: float | None = Field(None, gt=0, lt=1)
+
+    @property
+    def edge_threshold(self) -> float:
+        return DEFAULT_THRESHOLDS[self.matrix] if self.threshold is None else self.threshold
+
+
+class Episode(Settings):
+    start: date
+    end: date
+
+    @model_validator(mode="after")
+    def _runs_forward(self) -> Self:
+        if self.end < self.start:
+            raise ValueError(f"the episode ends ({self.end}) before it starts ({self.start})")
+        return self
+
+
+class WarningSettings(Settings):
+    system: str
+    macro: dict[str, MacroSeries] = {}
+    indicator: str | None = None
+    cds: tuple[ConfigPath, ...] = ()
+    episodes: tuple[Episode, ...] = ()
+    episodes_complete_to: date | None = None
+    return_quantile: float = Field(0.3, gt=0, lt=1)
+    volatility_quantile: float = Field(0.6, gt=0, lt=1)
+    clean_anomalies: bool = True
+    family: Literal["auto"] | Family = "auto"
+    miss_cost: float = Field(1.0, gt=0)
+    false_alarm_cost: float = Field(1.0, gt=0)
+    max_missing: float = Field(0.3, ge=0, lt=1)
+    auto_promote: bool = False
+    random_state: int = Field(0, ge=0, lt=2**31)
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if self.episodes and self.episodes_complete_to is None:
+            raise ValueError(
+                "episodes needs episodes_complete_to, the date up to which the list is complete: "
+                "without it, later months would be taken for calm ones"
+            )
+        if self.episodes_complete_to is not None and not self.episodes:
+            raise ValueError("episodes_complete_to has no use without episodes")
+        if self.indicator is not None and self.indicator not in self.macro:
+            hint = suggestion(self.indicator, list(self.macro)) if self.macro else "There are none."
+            raise ValueError(f"indicator '{self.indicator}' is not a macro series. {hint}")
+        return self
+
+    @property
+    def benchmark_series(self) -> str | None:
+        """The macro series that the model must beat: `indicator`, or else one named VIX."""
+        return self.indicator or next((name for name in self.macro if name.lower() == "vix"), None)
