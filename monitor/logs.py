@@ -5,9 +5,6 @@ import logging
 from datetime import UTC, datetime
 from typing import Literal
 
-# httpx logs whole addresses at INFO, and an address can be a credential.
-_QUIET_LIBRARIES = ("httpx", "httpcore", "urllib3", "apscheduler", "fontTools", "weasyprint")
-
 
 def _timestamp(record: logging.LogRecord) -> str:
     return datetime.fromtimestamp(record.created, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
@@ -40,5 +37,3 @@ def configure_logging(format: Literal["plain", "json"], level: int = logging.INF
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
     logging.getLogger("monitor").setLevel(level)
-    for name in _QUIET_LIBRARIES:
-        logging.getLogger(name).setLevel(logging.WARNING)

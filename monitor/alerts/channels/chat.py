@@ -1,0 +1,80 @@
+"""Messages for Slack and Teams, cut to what each accepts."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from html import escape
+from typing import Any
+
+from monitor.alerts.channels.wording import Entry, closing_lines, entry
+from monitor.alerts.message import Message
+
+Layout = Callable[[list[Entry], list[str]], dict[str, Any]]
+
+# Two blocks a notice and one to close stay within Slack's 50.
+_MOST_NOTICES = 20
+_SLACK_SECTION = 3000
+_SLACK_BYTES = 12_000
+# Teams allows 28 KB with its own overhead, and drops a larger card after accepting it.
+_TEAMS_BYTES = 19_000
+
+_TEAMS_COLOURS = {"critical": "Attention", "warning": "Warning", "resolved": "Good"}
+# Teams has no dependable escape, so Markdown's characters become their full-width twins.
+_MARKDOWN = re.compile(r"[\[\]<>*`~\\{}]|(?<![^\W_])_|_(?![^\W_])|^[-+#]|(?<=^\d)[.)](?= )")
+_FULL_WIDTH = 0xFEE0
+
+
+def slack_body(message: Message, briefings: Sequence[str]) -> bytes:
+    return _fitted(_slack, _SLACK_BYTES, message, briefings)
+
+
+def teams_body(message: Message, briefings: Sequence[str]) -> bytes:
+    return _fitted(_teams, _TEAMS_BYTES, message, briefings)
+
+
+def _fitted(layout: Layout, limit: int, message: Message, briefings: Sequence[str]) -> bytes:
+    """As many of the notices as fit in `limit` bytes, and always the first."""
+    entries = [entry(notice) for notice in message.notices[:_MOST_NOTICES]]
+    while True:
+        content = layout(entries, closing_lines(message, len(entries), briefings))
+        body = json.dumps(content, ensure_ascii=False).encode()
+        if len(body) <= limit or len(entries) <= 1:
+            return body
+        entries.pop()
+
+
+def _slack(entries: list[Entry], closing: list[str]) -> dict[str, Any]:
+    blocks: list[dict[str, Any]] = []
+    for item in entries:
+        blocks.append({"type": "section", "text": _slack_text(item.headline, item.detail)})
+        blocks.append({"type": "context", "elements": [_slack_text(item.label)]})
+    if closing:
+        blocks.append({"type": "section", "text": _slack_text(*closing)})
+    # The top-level text is what a phone's notification shows.
+    return {"text": blocks[0]["text"]["text"], "mrkdwn": False, "blocks": blocks}
+
+
+def _slack_text(*lines: str) -> dict[str, Any]:
+    text = escape("\n".join(filter(None, lines)), quote=False)
+    if len(text) > _SLACK_SECTION:
+        text = re.sub(r"&\w*$", "", text[: _SLACK_SECTION - 1]) + "…"
+    return {"type": "plain_text", "text": text, "emoji": False}
+
+
+def _teams(entries: list[Entry], closing: list[str]) -> dict[str, Any]:
+    body = []
+    for item in entries:
+        colour = _TEAMS_COLOURS.get(item.tone, "Default")
+        body.append(_teams_text(item.headline, weight="Bolder", color=colour, separator=bool(body)))
+        if item.detail:
+            body.append(_teams_text(item.detail, spacing="Small"))
+        body.append(_teams_text(item.label, size="Small", isSubtle=True, spacing="Small"))
+    body += [_teams_text(line, isSubtle=True) for line in closing]
+    card = {"type": "AdaptiveCard", "version": "1.4", "body": body}
+    attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
+    return {"type": "message", "attachments": [attachment]}
+
+
+def _teams_text(text: str, **style: str | bool) -> dict[str, Any]:
+    plain = _MARKDOWN.sub(lambda match: chr(ord(match[0]) + _FULL_WIDTH), text)
+    return {"type": "TextBlock", "text": plain, "wrap": True, **style}

@@ -1,0 +1,70 @@
+"""One attempt to put one message on one channel. The outbox decides when to try again."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from monitor.alerts.channels.chat import slack_body, teams_body
+from monitor.alerts.channels.http import outcome_of, request
+from monitor.alerts.channels.network import describe_failure, tls_context
+from monitor.alerts.channels.smtp import send_email, smtp_password
+from monitor.alerts.channels.webhook import signing_key, webhook_body, webhook_headers
+from monitor.alerts.message import Attachment, Message, Outcome
+from monitor.errors import InputError
+from monitor.settings.channels import Channel, EmailChannel, HttpChannel, WebhookChannel
+from monitor.settings.secrets import read_url
+
+_BODIES = {"webhook": webhook_body, "slack": slack_body, "teams": teams_body}
+
+
+def send(
+    channel: Channel,
+    message: Message,
+    attachments: Sequence[Attachment],
+    *,
+    settled: Mapping[str, str],
+    now: datetime,
+) -> Outcome:
+    """Try once, for at most the channel's timeout. Never raises, and is safe in threads.
+
+    `settled` holds the email recipients already `sent` or `failed`, who are not tried again.
+    Only a receiver's own refusal is permanent: a missing secret or a bad certificate can be mended.
+    """
+    try:
+        if isinstance(channel, EmailChannel):
+            return send_email(channel, message, attachments, settled, now)
+        body = _BODIES[channel.type](message, [item.filename for item in attachments])
+        headers = {"Content-Type": "application/json", "User-Agent": "systemic-monitor"}
+        if isinstance(channel, WebhookChannel):
+            headers |= webhook_headers(message.id, body, signing_key(channel))
+        response = request(
+            "POST",
+            _address(channel),
+            timeout=channel.timeout,
+            body=body,
+            headers=headers,
+            ca_file=channel.ca_file,
+            proxy=channel.proxy.get_secret_value() if channel.proxy else None,
+        )
+        return outcome_of(response, now)
+    except InputError as error:
+        return Outcome("pending", str(error))
+    except Exception as error:
+        return Outcome("pending", describe_failure(error, channel.timeout))
+
+
+def check_secrets(channel: Channel) -> None:
+    """Raise InputError if a secret or certificate file is missing or malformed. Sends nothing."""
+    if channel.ca_file:
+        tls_context(channel.ca_file)
+    if isinstance(channel, EmailChannel):
+        smtp_password(channel)
+    else:
+        _address(channel)
+    if isinstance(channel, WebhookChannel):
+        signing_key(channel)
+
+
+def _address(channel: HttpChannel) -> str:
+    url = read_url("url", channel.url, channel.url_env, channel.url_file)
+    assert url is not None, "the settings require one of the three"
+    return url
