@@ -1,10 +1,11 @@
 """The standard risk measures that stand beside SNRI: `[systems.NAME.crosschecks]`."""
 
-from typing import Literal, NamedTuple, Self, get_args
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 from pydantic import Field, model_validator
 
 from monitor.settings.base import ConfigPath, Settings
+from monitor.settings.files import FileFormat
 
 Check = Literal["connectedness", "delta_covar", "mes", "absorption_ratio", "turbulence", "srisk"]
 Decomposition = Literal["generalised", "cholesky"]
@@ -33,18 +34,29 @@ MEASURES: dict[str, Measure] = {
 }
 
 
+class DataFile(FileFormat):
+    """A path, or a table with `file` and whatever the reader must be told about it."""
+
+    file: ConfigPath
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, data: Any) -> Any:
+        return {"file": data} if isinstance(data, str) else data
+
+
 class CrosscheckSettings(Settings):
     measures: tuple[Check, ...] = get_args(Check)
     window: int = Field(250, ge=60, le=650)
     market: str | None = None
-    market_file: ConfigPath | None = None
+    market_file: DataFile | None = None
     var_lags: int = Field(2, ge=1, le=10)
     horizon: int = Field(10, ge=1, le=100)
     decomposition: Decomposition = "generalised"
     tail: float = Field(0.05, gt=0, lt=0.5)
     absorption_share: float = Field(0.2, gt=0, lt=1)
-    market_value: ConfigPath | None = None
-    liabilities: ConfigPath | None = None
+    market_value: DataFile | None = None
+    liabilities: DataFile | None = None
     liabilities_lag_days: int = Field(90, ge=0, le=730)
     capital_ratio: float = Field(0.08, gt=0, lt=1)
     market_fall: float = Field(0.4, gt=0, lt=1)
