@@ -62,7 +62,7 @@ def _slack_text(*lines: str) -> dict[str, Any]:
 
 
 def _teams(entries: list[Entry], closing: list[str]) -> dict[str, Any]:
-    body = []
+    body: list[dict[str, Any]] = []
     for item in entries:
         colour = _TEAMS_COLOURS.get(item.tone, "Default")
         body.append(_teams_text(item.headline, weight="Bolder", color=colour, separator=bool(body)))
