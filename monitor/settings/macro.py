@@ -1,5 +1,6 @@
 """One macroeconomic or market series for the early warning: an entry of `[warning.macro]`."""
 
+import math
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -10,19 +11,20 @@ from monitor.settings.files import FileFormat
 MacroSource = Literal["bls", "ecb", "fred", "yahoo", "file"]
 SOURCES: tuple[MacroSource, ...] = ("bls", "ecb", "fred", "yahoo", "file")
 
+# The longest spacing of each frequency, daily to yearly, and a lag that its releases rarely exceed.
+_CAUTIOUS_LAGS = ((4, 2), (14, 7), (45, 50), (135, 125), (math.inf, 550))
+
 
 class MacroSeries(FileFormat):
     bls: str | None = Field(None, pattern=r"^[A-Z0-9_#-]+$")
-    ecb: str | None = Field(None, pattern=r"^\w+/[\w.@$-]+$")
+    ecb: str | None = Field(None, pattern=r"^\w+[/.]\w[\w.@$-]*$")
     fred: str | None = Field(None, pattern=r"^\w+$")
     yahoo: str | None = Field(None, pattern=r"^[\w^][\w.^=&-]*$")
     file: ConfigPath | None = None
     lag_days: int | None = Field(None, ge=0, le=730)
-    """Days from a value's date to its release. None takes a cautious lag from the frequency."""
     transform: Literal["level", "diff", "pct_change"] = "level"
     months: int = Field(1, ge=1, le=120)
     max_age_days: int | None = Field(None, ge=1, le=3650)
-    """Days after its release that a value still counts. None follows the series' frequency."""
     title: str | None = None
     unit: str | None = None
 
@@ -40,3 +42,15 @@ class MacroSeries(FileFormat):
     def code(self) -> str:
         """The provider's name for the series, or the file's path."""
         return str(getattr(self, self.source))
+
+    def lag(self, spacing: float) -> int:
+        """Days from a value's date to its release, for values `spacing` days apart."""
+        if self.lag_days is not None:
+            return self.lag_days
+        if self.yahoo is not None:
+            return 0
+        return next(lag for longest, lag in _CAUTIOUS_LAGS if spacing <= longest)
+
+    def max_age(self, spacing: float) -> int:
+        """Days past its lag for which a value counts. The default outlasts one skipped release."""
+        return self.max_age_days or round(2 * spacing + 10)

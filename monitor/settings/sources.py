@@ -1,46 +1,41 @@
 """How the remote providers are reached: `[sources.yahoo]`, `.bls`, `.ecb` and `.fred`."""
 
-from typing import Annotated, Self
-from urllib.parse import urlsplit
+from typing import Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, SecretStr, field_validator, model_validator
 
 from monitor.settings.base import ConfigPath, Settings, read_secret
-
-
-def _plain_address(address: str) -> str:
-    parts = urlsplit(address)
-    if "@" in address:
-        raise ValueError("a password does not belong here: use proxy_env or proxy_file")
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("must be an address such as https://gateway.example.org:8443")
-    if parts.query or parts.fragment:
-        raise ValueError("must not hold '?' or '#'")
-    return address.rstrip("/")
-
-
-Address = Annotated[str, AfterValidator(_plain_address)]
+from monitor.settings.secrets import SecretUrl, given_once, read_url
 
 
 class Provider(Settings):
     """The way to one provider. `url` stands in for the provider's own scheme and host."""
 
-    url: Address | None = None
-    proxy: Address | None = None
+    url: SecretUrl | None = None
+    proxy: SecretUrl | None = None
     proxy_env: str | None = None
     proxy_file: ConfigPath | None = None
     ca_file: ConfigPath | None = None
-    timeout: float = Field(30, gt=0, le=600)
+    timeout: float = Field(20, gt=0, le=600)
+
+    @field_validator("url")
+    @classmethod
+    def _takes_a_path(cls, url: SecretStr | None) -> SecretStr | None:
+        if url is not None and set("?#") & set(url.get_secret_value()):
+            raise ValueError("the provider's paths are added to it, so it cannot hold '?' or '#'")
+        return url
 
     @model_validator(mode="after")
     def _one_proxy(self) -> Self:
-        if sum(given is not None for given in (self.proxy, self.proxy_env, self.proxy_file)) > 1:
-            raise ValueError("give only one of proxy, proxy_env and proxy_file")
+        given_once(self, "proxy", "proxy_env", "proxy_file")
         return self
 
+    def address(self, own: str) -> str:
+        """Where requests for the provider's host `own` go."""
+        return self.url.get_secret_value().rstrip("/") if self.url else own
+
     def proxy_address(self) -> str | None:
-        """The proxy, which may hold a password."""
-        return self.proxy or read_secret("proxy", self.proxy_env, self.proxy_file)
+        return read_url("proxy", self.proxy, self.proxy_env, self.proxy_file)
 
 
 class KeyedProvider(Provider):
@@ -49,8 +44,7 @@ class KeyedProvider(Provider):
 
     @model_validator(mode="after")
     def _one_key(self) -> Self:
-        if self.key_env is not None and self.key_file is not None:
-            raise ValueError("give only one of key_env and key_file")
+        given_once(self, "key_env", "key_file")
         return self
 
     @property

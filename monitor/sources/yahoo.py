@@ -1,0 +1,125 @@
+"""Daily closes from Yahoo Finance, through yfinance."""
+
+from collections.abc import Mapping
+from datetime import date, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from monitor.errors import MonitorError, SourceError
+from monitor.settings.sources import Sources
+from monitor.sources.remote import Breaker, bad_status, quoted, reading_reply
+from monitor.sources.yahoo_session import YahooSession, discard_cache, forget_replies
+
+# Covers closing auctions and Yahoo's delayed quotes.
+SETTLING_TIME = pd.Timedelta(hours=1)
+# A smaller split cannot be told from an ordinary day's move.
+_SMALLEST_SPLIT = 1.2
+
+
+class Yahoo:
+    """One cycle's requests, made one at a time. yfinance is not imported before the first."""
+
+    def __init__(self, settings: Sources, cache: Path, now: datetime) -> None:
+        self._settings = settings.yahoo
+        self._cache = cache
+        self._now = now
+        self._breaker = Breaker()
+        self._session: YahooSession | None = None
+
+    def closes(self, symbol: str, start: date, through: date) -> pd.Series:
+        """Finished closes by the exchange's own date, adjusted for splits and dividends.
+
+        Blank days are left out; zero and negative closes are not. Raises SourceError, without a
+        request if Yahoo has already proved to be down or has limited our requests.
+        """
+        with self._breaker.attempt():
+            history = self._history(symbol, start, through) if start <= through else None
+        if history is None:
+            return pd.Series(index=pd.DatetimeIndex([]), dtype="float64", name=symbol)
+        bars, meta = history
+        with reading_reply("Yahoo"):
+            if meta["dataGranularity"] != "1d":
+                spacing = quoted(meta["dataGranularity"])
+                raise SourceError(f"Yahoo sent {spacing} bars for {symbol} instead of daily ones")
+            # Converting to UTC instead would move Jakarta's and Tokyo's dates back a day.
+            bars.index = pd.DatetimeIndex(bars.index.tz_localize(None).date)
+            last = min(pd.Timestamp(through), _last_finished_day(meta, self._now))
+            bars = bars.loc[pd.Timestamp(start) : last]
+            closes = bars["Adj Close"].astype("float64").rename(symbol)
+            return _with_splits_applied(closes[np.isfinite(closes)], bars["Stock Splits"])
+
+    def _history(
+        self, symbol: str, start: date, through: date
+    ) -> tuple[pd.DataFrame, Mapping[str, Any]] | None:
+        """The bars and what Yahoo says about them, or None when the span has no bars."""
+        import yfinance
+        from yfinance import exceptions
+
+        self._session = session = self._session or YahooSession(self._settings, self._cache)
+        session.status = 200
+        try:
+            ticker = yfinance.Ticker(symbol, session=session.http)
+            bars = ticker.history(
+                start=start.isoformat(),
+                end=(through + timedelta(days=1)).isoformat(),
+                auto_adjust=False,
+                keepna=True,
+                timeout=self._settings.timeout,
+            )
+            return None if bars.empty else (bars, ticker.get_history_metadata())
+        except MonitorError:
+            raise
+        # What yfinance raises on a bad reply is whatever its parser happens to trip over.
+        except Exception as error:
+            if isinstance(error, exceptions.YFPricesMissingError):
+                if (error.yahoo_reason or "").startswith("Data doesn't exist for startDate"):
+                    return None
+                if "dataGranularity" in ticker.get_history_metadata():
+                    return None
+            raise self._explained(symbol, error, session.status) from None
+        finally:
+            forget_replies()
+
+    def _explained(self, symbol: str, error: Exception, status: int) -> SourceError:
+        if type(error).__module__ == "peewee":
+            discard_cache(self._cache)
+            self._session = None
+            return SourceError(f"the Yahoo cache in {self._cache} failed ({error}) and was emptied")
+        if status == 404:
+            return SourceError(f"Yahoo does not know {symbol}: it may be delisted or renamed")
+        if status != 200:
+            return bad_status("Yahoo", status)
+        return SourceError(f"Yahoo sent a reply for {symbol} that holds no prices")
+
+
+def _last_finished_day(meta: Mapping[str, Any], now: datetime) -> pd.Timestamp:
+    """The exchange's latest date whose bar can no longer change with trading."""
+    zone = meta["exchangeTimezoneName"]
+    settled = (pd.Timestamp(now) - SETTLING_TIME).tz_convert(zone).tz_localize(None)
+    if "currentTradingPeriod" not in meta:
+        return settled.normalize() - pd.Timedelta(days=1)
+    close = meta["currentTradingPeriod"]["regular"]["end"].tz_localize(None)
+    session = (close - pd.Timedelta(seconds=1)).normalize()
+    last = (settled - (close - session)).normalize()
+    # A quote that stopped well before the close is a snapshot of an open market, however late it
+    # reaches us. A share is different: it may have been halted, and then its last price matters.
+    if meta["instrumentType"] != "EQUITY" and meta.get("regularMarketTime") is not None:
+        quoted_at = meta["regularMarketTime"].tz_localize(None)
+        if session <= quoted_at < close - SETTLING_TIME:
+            return min(last, session - pd.Timedelta(days=1))
+    return last
+
+
+def _with_splits_applied(closes: pd.Series, splits: pd.Series) -> pd.Series:
+    """Yahoo can announce a split before it restates the earlier closes. Never apply one twice."""
+    for day, ratio in splits[splits > 0].items():
+        usable = closes[closes > 0]
+        before, after = usable[usable.index < day], usable[usable.index >= day]
+        if before.empty or after.empty or max(ratio, 1 / ratio) < _SMALLEST_SPLIT:
+            continue
+        if abs(np.log(before.iloc[-1] / after.iloc[0] / ratio)) < abs(np.log(ratio)) / 4:
+            closes = closes.where(closes.index >= day, closes / ratio)
+    return closes
