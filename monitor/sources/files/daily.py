@@ -7,18 +7,39 @@ import pandas as pd
 
 from monitor.errors import InputError
 
-FEWEST_TO_JUDGE = 6
-RECENT_ROWS = 60
-SPACINGS = ((300, "yearly"), (80, "quarterly"), (25, "monthly"), (5, "weekly"))
+RECENT_ROWS = 250
+SPACINGS = ((300, "yearly"), (80, "quarterly"), (25, "monthly"), (6, "weekly"))
 
 
 def require_daily_prices(name: str, values: pd.Series, path: Path) -> None:
     """Raise `InputError` for weekly or slower data, and for returns or changes."""
-    if len(values) < FEWEST_TO_JUDGE:
-        return
-    days = np.diff(values.index.to_numpy()) / np.timedelta64(1, "D")
-    for least, spacing in SPACINGS:
-        if np.median(days) >= least:
-            raise InputError(f"{path}: {name} is {spacing} data. Export daily closes.")
-    if (values < 0).mean() > 0.2:
-        raise InputError(f"{path}: {name} holds returns, not prices. Export daily closes.")
+    if spacing := _slow_spacing(values.index[-RECENT_ROWS:]):
+        raise InputError(
+            f"{path}: {name} is {spacing} data, not daily prices. Export a close for every "
+            "trading day."
+        )
+    if _are_returns(values.to_numpy()):
+        raise InputError(
+            f"{path}: {name} holds returns or changes, not prices. Export the closes, or set "
+            "`column` to them."
+        )
+
+
+def _slow_spacing(dates: pd.DatetimeIndex) -> str | None:
+    gaps = np.diff(dates.to_numpy()) / np.timedelta64(1, "D")
+    if len(gaps) < 3:
+        return None
+    usual = np.median(gaps)
+    return next((spacing for least, spacing in SPACINGS if usual >= least), None)
+
+
+def _are_returns(values: np.ndarray) -> bool:
+    """Returns scatter around 0, or around 1 as ratios, while a price stays near yesterday's."""
+    moving = values[values != 0]
+    if len(moving) < 5:
+        return False
+    step, middle = np.median(np.abs(np.diff(moving))), np.median(moving)
+    if (moving < 0).mean() >= 0.2 and step > 0.5 * np.median(np.abs(moving)):
+        return True
+    scatter = np.median(np.abs(moving - middle))
+    return bool(len(moving) >= 60 and abs(middle - 1) < 0.01 and step > scatter > 0.001)

@@ -1,34 +1,97 @@
-"""Read a user's file into dated series."""
+"""Read a user's file into dated series, or say what stands in the way."""
 
-from dataclasses import dataclass
+import stat
+from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
+import numpy as np
+import pyarrow as pa
 
 from monitor.errors import InputError
 from monitor.settings.files import FileFormat
+from monitor.sources.files import limits
+from monitor.sources.files.delimited import read_delimited, split_lines
+from monitor.sources.files.grid import Grid, listed, quoted
+from monitor.sources.files.layout import find_date_columns, find_layout, no_table
+from monitor.sources.files.numbers import looks_numeric
+from monitor.sources.files.parquet import read_parquet
+from monitor.sources.files.stamps import read_stamp
+from monitor.sources.files.table import FileTable, TableReader
+from monitor.sources.files.words import tidy
+from monitor.sources.files.workbook import read_sheets
 
+__all__ = ["FileTable", "read_file", "read_series"]
 
-@dataclass(frozen=True)
-class FileTable:
-    series: dict[str, pd.Series]
-    unfinished: pd.Timestamp | None = None
+WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_file(path: Path, settings: FileFormat) -> FileTable:
-    try:
-        frame = pd.read_csv(path, index_col=0, parse_dates=True).astype(float).sort_index()
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: {error}") from None
-    if settings.column:
-        frame = frame[[settings.column]]
-    if list(frame.columns) in (["close"], ["value"]):
-        frame.columns = [path.stem]
-    return FileTable({name: frame[name].dropna() for name in frame.columns})
+    """Every series in the file. A lone unnamed one takes the file's stem."""
+    return _read(path, settings, None)
 
 
 def read_series(path: Path, settings: FileFormat, name: str) -> FileTable:
-    series = read_file(path, settings).series
-    if len(series) > 1 and name not in series:
-        raise InputError(f"{path}: set column to one of {', '.join(series)}")
-    return FileTable({name: series.get(name, next(iter(series.values())))})
+    """The file's only series, or the one called `column` or else `name`, under the key `name`."""
+    return _read(path, settings, name)
+
+
+def _read(path: Path, settings: FileFormat, only: str | None) -> FileTable:
+    place = str(path)
+    try:
+        sheet, grid, date_columns = _find_table(_load(path, settings), settings)
+        place += f", sheet {quoted(sheet)}" if sheet else ""
+        stem = tidy(path.stem.encode(errors="replace").decode())
+        table = TableReader(find_layout(grid, date_columns), settings, stem).read(only)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{place}: cannot be read: {error.strerror or error}.") from None
+    except MemoryError:
+        raise InputError(f"{place}: there is not enough memory to read it. Split it.") from None
+    return replace(table, notes=(f"Sheet: {quoted(sheet)}", *table.notes)) if sheet else table
+
+
+def _load(path: Path, settings: FileFormat) -> dict[str, Grid]:
+    """Grids by sheet. The content tells the format, since many an .xls export is really text."""
+    about = path.stat()
+    if not stat.S_ISREG(about.st_mode):
+        raise InputError("it is not a file.")
+    if not about.st_size:
+        raise InputError("the file is empty. Export it again.")
+    limits.require_within(about.st_size / limits.MEGABYTE, limits.FILE_MEGABYTES, "MB")
+    with path.open("rb") as file:
+        signature = file.read(4)
+    if signature in WORKBOOK_SIGNATURES:
+        return read_sheets(path, settings.sheet)
+    return {"": read_parquet(path) if signature == b"PAR1" else read_delimited(path, settings)}
+
+
+def _find_table(grids: dict[str, Grid], settings: FileFormat) -> tuple[str, Grid, list[int]]:
+    tables, dated_rows = {}, {}
+    for sheet, grid in grids.items():
+        if grid.width == 1:  # whole lines in single cells, as a spreadsheet saves an unsplit CSV
+            lines = [grid.column(0, np.arange(len(grid))), pa.array([""])]
+            grid = split_lines(pa.concat_arrays(lines), settings.separator)
+        elif _has_dates_across(grid):
+            grid = grid.transposed()
+        columns, dated_rows[sheet] = find_date_columns(grid, settings.date_column)
+        if columns:
+            tables[sheet] = (sheet, grid, columns)
+    if not tables:
+        raise no_table(settings.date_column)
+    # One date beside one number is a cover sheet's note.
+    sheets = [sheet for sheet in tables if dated_rows[sheet] > 1] or list(tables)
+    if len(sheets) > 1:
+        raise InputError(f"several sheets hold data. Set `sheet` to one of {listed(sheets)}.")
+    return tables[sheets[0]]
+
+
+def _has_dates_across(grid: Grid) -> bool:
+    """One row that is mostly dates, above rows that have none."""
+    if grid.width < 4:
+        return False
+    counts = sorted(
+        sum(not looks_numeric(cell) and read_stamp(cell) is not None for cell in row[-40:])
+        for row in grid.sample.values()
+    )
+    return len(counts) > 1 and counts[-1] > max(2, min(grid.width, 40) / 2) and not counts[-2]

@@ -1,0 +1,197 @@
+"""Turn a column of dates into local trading dates, refusing what the column leaves open."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from monitor.errors import InputError
+from monitor.settings.files import FileFormat
+from monitor.sources.files import limits
+from monitor.sources.files.grid import Grid, Mask, Rows, as_mask, quoted
+from monitor.sources.files.stamps import FIRST_YEAR, LAST_YEAR, SECONDS_A_DAY, Stamp, read_stamp
+
+Days = NDArray[np.datetime64]
+
+NO_DAY = np.datetime64("NaT", "D")
+ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+ISO_DAY = r"^(1[789]|2[01])\d\d-\d\d-\d\d$"
+HOUR = 3600
+FRIDAY, SATURDAY, SUNDAY = 4, 5, 6
+
+
+@dataclass(frozen=True)
+class Dates:
+    """For each row of a grid, the date as written and what its time of day adds."""
+
+    days: Days
+    late_utc: Rows
+    """The second of the day for a UTC stamp that may be the next day's local midnight, else 0."""
+    order: str
+
+
+class DateColumn:
+    """Each distinct spelling is taken apart once; plain ISO days need no taking apart."""
+
+    def __init__(self, grid: Grid, column: int) -> None:
+        self.grid = grid
+        self.cells = grid.column(column, np.arange(len(grid)))
+        self.iso = as_mask(pc.match_substring_regex(self.cells, ISO_DAY))
+        self.iso_days = np.full(len(grid), NO_DAY)
+        try:
+            days = self.cells.filter(self.iso).cast(pa.date32()).cast(pa.int32())
+            self.iso_days[self.iso] = days.to_numpy().astype("datetime64[D]")
+        except pa.ArrowInvalid:
+            self.iso[:] = False
+        others = self.cells.filter(~self.iso).dictionary_encode()
+        limits.require_within(len(others.dictionary), limits.TIME_STAMPS, "different time stamps")
+        self.codes = np.full(len(grid), -1)
+        self.codes[~self.iso] = others.indices.to_numpy()
+        stamps = [read_stamp(text) for text in others.dictionary.to_pylist()]
+        # Among days, "2024" or "2024-01" is a title or a slip, never the first of January.
+        periods = Counter(stamp.period for stamp in stamps if stamp)
+        periods["day"] += int(self.iso.sum())
+        usual = periods.most_common(1)[0][0]
+        self.stamps = {
+            code: stamp for code, stamp in enumerate(stamps) if stamp and stamp.period == usual
+        }
+        self.found: Mask = self.iso | np.isin(self.codes, list(self.stamps))
+
+    def read(self, rows: Rows, settings: FileFormat) -> Dates:
+        """The dates of `rows`, all of which are `found`. Other rows get no date."""
+        days, late = np.full(len(self.grid), NO_DAY), np.zeros(len(self.grid), dtype=np.int64)
+        days[rows] = self.iso_days[rows]
+        spelled = rows[~self.iso[rows]]
+        if not len(spelled):
+            return Dates(days, late, "")
+        inverse, codes = pd.factorize(self.codes[spelled])
+        stamps = [self.stamps[code] for code in codes]
+        firsts = spelled[np.unique(inverse, return_index=True)[1]]
+        order, written = self._settle_order(stamps, firsts, settings.date_order)
+        local, late_utc = _apply_zones(written, stamps, settings.timezone)
+        days[spelled], late[spelled] = local[inverse], late_utc[inverse]
+        if order:
+            self._refuse_half_converted(rows, days[rows])
+        return Dates(days, late, order)
+
+    def _text(self, row: int) -> str:
+        return quoted(self.cells[row].as_py())
+
+    def _settle_order(self, stamps: list[Stamp], rows: Rows, order: str | None) -> tuple[str, Days]:
+        if all("" in stamp.readings for stamp in stamps):
+            orders = [""]
+        else:
+            orders = [order] if order else list(ORDER_NAMES)
+        readings = {order: _days_under(order, stamps) for order in orders}
+        possible = {order: days for order, days in readings.items() if not np.isnat(days).any()}
+        if not possible:
+            best = min(readings, key=lambda order: np.isnat(readings[order]).sum())
+            row = rows[np.isnat(readings[best]).argmax()]
+            how = f" when read {ORDER_NAMES[best]}. Correct it, or set `date_order`" if best else ""
+            raise self.grid.error(row, f"{self._text(row)} is not a date{how or '. Correct it'}.")
+        (first, days), *rivals = _plausible(possible).items()
+        for rival, other in rivals:
+            if (differ := days != other).any():
+                at = differ.argmax()
+                raise self.grid.error(
+                    rows[at],
+                    f"{self._text(rows[at])} may be {days[at]} or {other[at]}, and no other date "
+                    f'settles it. Set `date_order` to "{first}" ({ORDER_NAMES[first]}) or '
+                    f'"{rival}" ({ORDER_NAMES[rival]}).',
+                )
+        return first, days
+
+    def _refuse_half_converted(self, rows: Rows, days: Days) -> None:
+        """A spreadsheet in the wrong locale swaps days up to 12 and leaves the rest as text."""
+        plain = [code for code, stamp in self.stamps.items() if "" in stamp.readings]
+        converted = self.iso[rows] | np.isin(self.codes[rows], plain)
+        early = days - days.astype("datetime64[M]") < np.timedelta64(12, "D")
+        steps = np.diff(days).astype(np.int64)
+        if converted.any() and (converted == early).all() and steps.min() < 0 < steps.max():
+            row = rows[converted.argmax()]
+            raise self.grid.error(
+                row,
+                f"{self._text(row)} is stored as a date and {self._text(rows[converted.argmin()])} "
+                "as text: a spreadsheet has probably swapped day and month in some rows. "
+                "Use the original export.",
+            )
+
+
+def _days_under(order: str, stamps: list[Stamp]) -> Days:
+    parts = [stamp.readings.get("") or stamp.readings.get(order, (0, 0, 0)) for stamp in stamps]
+    year, month, day = np.array(parts, dtype=np.int64).T
+    # Two-digit years run from 1950, or from earlier where the file runs on through 1949.
+    present, pivot = set(year.tolist()), 50
+    while pivot > 1 and {pivot, pivot - 1} <= present:
+        pivot -= 1
+    year = np.where(year < 100, year + np.where(year < pivot, 2000, 1900), year)
+    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
+    exists = (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
+    return np.where(exists & (year >= FIRST_YEAR) & (year <= LAST_YEAR), days, NO_DAY)
+
+
+def _plausible(readings: dict[str, Days]) -> dict[str, Days]:
+    """Drop the readings that no data set has, and only those."""
+
+    def travel(order: str) -> int:
+        return int(np.abs(np.diff(readings[order]).astype(np.int64)).sum())
+
+    def monthly_for_years(days: Days) -> bool:
+        steps = np.diff(np.unique(days).astype("datetime64[M]")).astype(np.int64)
+        return len(steps) > 3 and steps.sum() > 12 and set(steps.tolist()) in ({1}, {3})
+
+    # Mistaking the day for a two-digit year makes every row leap a year.
+    if len(readings) > 1 and "ymd" in readings:
+        others = {order: days for order, days in readings.items() if order != "ymd"}
+        if travel("ymd") > 5 * min(map(travel, others)):
+            readings = others
+        elif len(readings["ymd"]) > 31 and 5 * travel("ymd") < min(map(travel, others)):
+            readings = {"ymd": readings["ymd"]}
+    # The first of each month for years, against the first twelve days of each January.
+    return {order: days for order, days in readings.items() if monthly_for_years(days)} or readings
+
+
+def _apply_zones(days: Days, stamps: list[Stamp], timezone: str | None) -> tuple[Days, Rows]:
+    seconds = np.array([stamp.seconds for stamp in stamps], dtype=np.int64)
+    if timezone is None:
+        utc = np.array([stamp.offset == 0 for stamp in stamps])
+        late = utc & (seconds >= 11 * HOUR) & (seconds < SECONDS_A_DAY) & (seconds % 1800 == 0)
+        return days, np.where(late, seconds, 0)
+    zoned = np.array([stamp.offset is not None for stamp in stamps])
+    offsets = np.array([stamp.offset or 0 for stamp in stamps])
+    moments = pd.DatetimeIndex(days + (seconds - offsets).astype("timedelta64[s]"), tz="UTC")
+    local = moments.tz_convert(timezone).tz_localize(None).to_numpy().astype("datetime64[D]")
+    return np.where(zoned, local, days), np.zeros_like(seconds)
+
+
+def trading_days(grid: Grid, dates: Dates, rows: Rows, name: str) -> Days:
+    """One series' dates. A late UTC stamp is either that day's close or the next day's midnight.
+
+    The week tells which: midnights east of Greenwich fall on Sunday to Thursday in UTC.
+    """
+    days, seconds = dates.days[rows], dates.late_utc[rows]
+    if not (late := seconds > 0).any():
+        return days
+    weekdays = np.bincount((days[late].astype(np.int64) + 3) % 7, minlength=7)
+    if weekdays[FRIDAY] > 10 * (weekdays[SATURDAY] + weekdays[SUNDAY]):
+        return days
+    # Markets that open on Sundays have closed by 13:00 UTC.
+    beyond_gulf_closes = seconds[late].min() >= 13 * HOUR
+    if beyond_gulf_closes and weekdays[SUNDAY] > 10 * weekdays[FRIDAY]:
+        return days + late.astype("timedelta64[D]")
+    at = late.argmax()
+    raise _needs_zone(grid, rows[at], name, days[at], int(seconds[at]))
+
+
+def _needs_zone(grid: Grid, row: int, name: str, day: np.datetime64, seconds: int) -> InputError:
+    return grid.error(
+        row,
+        f"{quoted(name)} is stamped {day} {seconds // HOUR}:{seconds % HOUR // 60:02} UTC, which "
+        "may be that trading day or the next. Set `timezone` to the market's, such as "
+        '"Asia/Tokyo", or to "UTC" to keep the dates as written.',
+    )

@@ -1,0 +1,121 @@
+"""CSV, TSV and other delimited text as a grid."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from monitor.errors import InputError
+from monitor.settings.files import FileFormat
+from monitor.sources.files import limits
+from monitor.sources.files.grid import Grid, Rows, spread
+from monitor.sources.files.numbers import looks_numeric
+from monitor.sources.files.stamps import read_stamp
+
+SEPARATORS = "\t;|, "
+BATCH_LINES = 500
+
+
+def read_delimited(path: Path, settings: FileFormat) -> Grid:
+    return split_lines(_read_lines(path, settings.encoding), settings.separator)
+
+
+def _read_lines(path: Path, encoding: str | None) -> pa.Array:
+    try:
+        text = path.read_text(encoding=encoding or "utf-8").removeprefix("\ufeff")
+        limits.require_within(text.count("\n"), limits.ROWS, "rows")
+        whole = pa.array([text], pa.string())
+    except UnicodeError:
+        raise InputError(
+            f"it is not {encoding or 'UTF-8'} text. Save it as UTF-8, or set `encoding`, such as "
+            '"cp1252" (Excel in Western Europe) or "utf-16" (Excel\'s Unicode Text).'
+        ) from None
+    if re.match(r"\s*<(!doctype|html|\?xml|table|head|meta)\b", text[:200], re.IGNORECASE):
+        raise InputError("it is a web page or XML, not a table. Save it as CSV or xlsx.")
+    del text
+    return pc.split_pattern(whole, "\n").values
+
+
+def split_lines(lines: pa.Array, separator: str | None) -> Grid:
+    """The last line is what follows the last line break, so it is empty in a finished file."""
+    separator = separator or _find_separator(lines)
+    widths = pc.count_substring(lines, separator).to_numpy() + 1
+    limits.require_shape(len(lines) - 1, int(widths.max()), int(widths.sum()))
+    last = lines[-1].as_py()
+    inside_quotes = last.count('"') % 2 == 1
+    if inside_quotes or not last:
+        lines = lines[:-1]
+    if separator == " " or pc.any(pc.match_substring(lines, '"')).as_py():
+        rows, numbers = _split_quoted(lines, separator)
+    else:
+        rows, numbers = pc.split_pattern(lines, separator), np.arange(1, len(lines) + 1)
+    offsets = rows.offsets.to_numpy().astype(np.int64)
+    open_ended = bool(last) and not inside_quotes and not last.endswith('"')
+    return Grid(rows.values, offsets[:-1], np.diff(offsets), numbers, open_ended=open_ended)
+
+
+def _find_separator(lines: pa.Array) -> str:
+    """The one that Excel's `sep=` line names, else the one that parts dates from numbers."""
+    sample = [line[:20_000] for line in lines.take(spread(len(lines))).to_pylist()]
+    if declared := re.fullmatch(r'"?sep=([^\w"])"?\W*', sample[0], re.IGNORECASE):
+        return declared[1]
+
+    def dated_rows(separator: str) -> int:
+        rows = (
+            next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            for line in sample
+            if separator in line
+        )
+        return sum(
+            any(read_stamp(cell.strip()) for cell in row)
+            and any(looks_numeric(cell.strip()) for cell in row)
+            for row in rows
+            if len(row) > 1
+        )
+
+    counts = {separator: dated_rows(separator) for separator in SEPARATORS}
+    # Spaces also stand inside dates and beside other separators, so they are the last resort.
+    best = max(SEPARATORS.rstrip(" "), key=counts.__getitem__)
+    if counts[" "] > 2 * counts[best]:
+        return " "
+    return best if counts[best] else max(",;\t", key="".join(sample).count)
+
+
+def _split_quoted(lines: pa.Array, separator: str) -> tuple[pa.ListArray, Rows]:
+    """The rows, and the line on which each starts."""
+
+    def texts() -> Iterator[str]:
+        for start in range(0, len(lines), BATCH_LINES):
+            for line in lines[start : start + BATCH_LINES].to_pylist():
+                yield line + "\n"
+
+    reader = csv.reader(texts(), delimiter=separator, skipinitialspace=True)
+    firsts = [1]
+
+    def records() -> Iterator[list[str]]:
+        for record in reader:
+            if reader.line_num > firsts[-1] and _swallows_rows(record, separator):
+                raise csv.Error
+            firsts.append(reader.line_num + 1)
+            yield record
+
+    batches, remaining = [], records()
+    try:
+        while not batches or len(batches[-1]):
+            batches.append(pa.array(list(islice(remaining, BATCH_LINES)), pa.list_(pa.string())))
+    except csv.Error:
+        raise InputError(
+            f"line {firsts[-1]}: a quotation mark is not closed, or a cell is far too long. "
+            "Correct the line."
+        ) from None
+    return pa.concat_arrays(batches), np.array(firsts[:-1], dtype=np.int64)
+
+
+def _swallows_rows(record: list[str], separator: str) -> bool:
+    inner = (line.split(separator) for cell in record for line in cell.split("\n")[1:])
+    return any(len(row) > 1 and any(read_stamp(cell.strip()) for cell in row) for row in inner)

@@ -1,0 +1,108 @@
+"""Cells as text: the one form that delimited text, worksheets and Parquet are all turned into."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from monitor.errors import InputError
+from monitor.sources.files import limits
+
+Rows = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+PADDING = " \t\r\n\0\x1a\xa0\u200b\u200e\u200f\u202f\u3000\ufeff"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Rows of any length. Cell (i, j) is `cells[starts[i] + j * stride]`."""
+
+    cells: pa.Array
+    starts: Rows
+    widths: Rows
+    lines: Rows
+    """The number by which a user finds each row."""
+    line_word: str = "line"
+    stride: int = 1
+    stored_numbers: Mask | None = None
+    """The cells that the file holds as numbers, to which no decimal convention applies."""
+    open_ended: bool = False
+    """The text stops in its last cell, with no line break or closing quote."""
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @cached_property
+    def width(self) -> int:
+        return int(self.widths.max(initial=0))
+
+    def row(self, row: int) -> list[str]:
+        """The row's cells, padded to the width of the grid."""
+        start, width = self.starts[row], self.widths[row]
+        cells = self.cells[start : start + width * self.stride : self.stride].to_pylist()
+        return [(cell or "").strip(PADDING) for cell in cells] + [""] * (self.width - width)
+
+    def column(self, column: int, rows: Rows) -> pa.Array:
+        places = pa.array(
+            self.starts[rows] + column * self.stride, mask=self.widths[rows] <= column
+        )
+        return pc.utf8_trim(self.cells.take(places), PADDING).fill_null("")
+
+    def holds_numbers(self, column: int, rows: Rows) -> Mask:
+        if self.stored_numbers is None:
+            return np.zeros(len(rows), dtype=bool)
+        return self.stored_numbers[self.starts[rows] + column * self.stride]
+
+    @cached_property
+    def sample(self) -> dict[int, list[str]]:
+        """Rows from all over the grid, by position."""
+        return {int(row): self.row(row) for row in spread(len(self))}
+
+    def error(self, row: int, message: str) -> InputError:
+        return InputError(f"{self.line_word} {self.lines[row]}: {message}")
+
+    def transposed(self) -> "Grid":
+        limits.require_shape(self.width, len(self), len(self) * self.width)
+        rows = np.arange(len(self))
+        columns = range(self.width)
+        return replace(
+            rectangle(
+                pa.concat_arrays([self.column(column, rows) for column in columns]),
+                np.concatenate([self.holds_numbers(column, rows) for column in columns]),
+                len(self),
+            ),
+            line_word="column",
+        )
+
+
+def rectangle(cells: pa.Array, stored_numbers: Mask, width: int, first_row: int = 1) -> Grid:
+    """A grid of equally long rows, from its cells in reading order."""
+    rows = np.arange(len(cells) // width)
+    widths = np.full(len(rows), width)
+    return Grid(cells, rows * width, widths, rows + first_row, "row", 1, stored_numbers)
+
+
+def spread(count: int) -> Rows:
+    """A few dozen positions below `count`, closest together at the start."""
+    if count <= 48:
+        return np.arange(count)
+    steps = np.linspace(0, 1, 24)
+    return np.unique(np.concatenate([count**steps - 1, (count - 1) * steps]).astype(np.int64))
+
+
+def as_mask(flags: pa.Array) -> Mask:
+    return np.asarray(flags.to_numpy(zero_copy_only=False), dtype=bool)
+
+
+def quoted(text: str) -> str:
+    """A cell as a message shows it: short, and free of control characters."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(names: list[str]) -> str:
+    more = f" and {len(names) - 12:,} more" if len(names) > 12 else ""
+    return ", ".join(map(quoted, names[:12])) + more

@@ -1,0 +1,168 @@
+"""Read numbers as people write them: either decimal mark, grouped digits, currency signs."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from monitor.sources.files.grid import Grid, Rows, as_mask, quoted, spread
+
+Values = NDArray[np.float64]
+
+# These patterns are run by both Python and Arrow, so they keep to what the two share.
+NO_VALUE = (
+    "(?i)^(?:[-.\u2013\u2014\u2212\u2026:?*/ ]*|x|[-+]?nan|nat|nil|null|none|missing|closed"
+    r"|holiday|no data|<na>|\\n|@na|[nsk][./]? ?[acdv]\.?|b/d|#[^0-9 ].*|\$\$er.*)$"
+)
+CURRENCY = (
+    r"(?:[A-Z]{0,3}[$€£¥₩₹₽₺₪₫฿₱₦¢]|[A-Z]{3}|GBp|R[pMs]?\.?|S?Fr\.?|kr\.?|zł|Kč|Ft|TL|lei|p"
+    r"|[円元원])"
+)
+MARK_NAMES = {".": "point", ",": "comma"}
+
+
+def _spelled_with(decimal: str, grouping: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{grouping} ']\d{{2,3}})*[{grouping} ']\d{{3}}"
+    return rf"^[-+]?(?:(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?$"
+
+
+SPELLING = {".": _spelled_with(".", ","), ",": _spelled_with(",", ".")}
+EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+
+_NO_VALUE = re.compile(NO_VALUE)
+_NUMERIC = re.compile(
+    rf"[-+(\u2212]?(?:{CURRENCY}\s?)?[-+(\u2212]?[.,]?\d[\d.,'\u2019\s]*(?:[eE][-+]?\d+)?"
+    rf"\s?(?:{CURRENCY}|[%KMB])?[)-]?"
+)
+
+
+def is_no_value(cell: str) -> bool:
+    return _NO_VALUE.match(cell) is not None
+
+
+def looks_numeric(cell: str) -> bool:
+    return len(cell) < 64 and _NUMERIC.fullmatch(cell) is not None
+
+
+def _bare(cells: pa.Array) -> pa.Array:
+    """Sign, digits and marks only; null for a mark that stands for no value."""
+    cells = pc.if_else(pc.match_substring_regex(cells, NO_VALUE), None, cells)
+    rewrites = []
+    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        # Normalising would turn a footnote's raised digit into one more decimal.
+        cells = pc.utf8_normalize(pc.replace_substring_regex(cells, r"\p{No}", "?"), "NFKC")
+        rewrites += [("[\u2212\u2013]", "-"), ("\u2019", "'")]
+    if pc.any(pc.match_substring_regex(cells, r"[^-\d.,' ]|.-")).as_py():
+        rewrites += [
+            (rf"^([-+(]?){CURRENCY} ?", r"\1"),
+            (rf" ?(?:{CURRENCY}|%)(\)?)$", r"\1"),
+            (r"^\((.*)\)$|^([\d.,]+)-$", r"-\1\2"),
+        ]
+    for pattern, replacement in rewrites:
+        cells = pc.replace_substring_regex(cells, pattern, replacement)
+    return cells
+
+
+def parse_numbers(cells: pa.Array, decimal: str) -> Values:
+    """NaN where a cell says that there is no value, infinity where it cannot be read."""
+    if decimal == ".":
+        try:
+            filled = pc.if_else(pc.equal(cells, ""), None, cells)
+            return np.array(filled.cast(pa.float64()), dtype=np.float64)
+        except pa.ArrowInvalid:
+            pass
+    bare = _bare(cells)
+    digits = pc.if_else(pc.match_substring_regex(bare, SPELLING[decimal]), bare, "inf")
+    for grouping in " '" + ",."[decimal == ","]:
+        digits = pc.replace_substring(digits, grouping, "")
+    return np.array(pc.replace_substring(digits, ",", ".").cast(pa.float64()), dtype=np.float64)
+
+
+_SPELLING = {mark: re.compile(pattern) for mark, pattern in SPELLING.items()}
+_CORE = re.compile(r"[.,]?\d(?:[\d.,' ]*\d)?")
+
+
+def _mark_shown(cells: list[str]) -> str | None:
+    """The decimal mark that most of the cells which can be read only one way have."""
+    votes = {".": 0, ",": 0}
+    for cell in cells:
+        if looks_numeric(cell) and (core := _CORE.search(" ".join(cell.split()))):
+            marks = [mark for mark, pattern in _SPELLING.items() if pattern.match(core[0])]
+            if len(marks) == 1:
+                votes[marks[0]] += 1
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+
+
+@dataclass
+class NumberReader:
+    """Reads columns of one table. A column's own cells settle its decimal mark, else the rest."""
+
+    grid: Grid
+    rows: Rows
+    numeric_columns: list[int]
+    decimal: str | None
+    marks: dict[int, str] = field(default_factory=dict)
+
+    def read(self, column: int, rows: Rows) -> Values:
+        cells = self.grid.column(column, rows)
+        stored = self.grid.holds_numbers(column, rows)
+        mark = self.mark(column)
+        values = parse_numbers(cells, mark)
+        if mark != "." and stored.any():
+            values[stored] = parse_numbers(cells.filter(stored), ".")
+        if (unreadable := np.isinf(values)).any():
+            at = int(unreadable.argmax())
+            other_way = np.isfinite(parse_numbers(cells[at : at + 1], ",."[mark == ","])[0])
+            remedy = (
+                f" with a decimal {MARK_NAMES[mark]}. Correct it, or set `decimal`."
+                if other_way
+                else ". Correct it, or leave the cell empty."
+            )
+            raise self.grid.error(rows[at], f"{quoted(cells[at].as_py())} is not a number{remedy}")
+        return values
+
+    def mark(self, column: int) -> str:
+        if column not in self.marks:
+            self.marks[column] = self.decimal or self._settle(column)
+        return self.marks[column]
+
+    def _written(self, column: int, rows: Rows) -> tuple[pa.Array, Rows]:
+        rows = rows[~self.grid.holds_numbers(column, rows)]
+        return self.grid.column(column, rows), rows
+
+    def _shown_by(self, column: int) -> str | None:
+        # A last cell that may be cut short is no evidence: 8.7 may be the start of 8.700.
+        cut = self.grid.open_ended and column == self.grid.widths[-1] - 1
+        rows = self.rows[self.rows < len(self.grid) - 1] if cut else self.rows
+        if mark := _mark_shown(self._written(column, rows[spread(len(rows))])[0].to_pylist()):
+            return mark
+        cells = self._written(column, rows)[0]
+        cells = cells.filter(pc.match_substring_regex(cells, r"\d[.,]|[.,]\d"))
+        telling = cells.filter(pc.invert(pc.match_substring_regex(_bare(cells), EITHER_WAY)))
+        return _mark_shown(telling.take(spread(len(telling))).to_pylist())
+
+    @cached_property
+    def _shown_by_table(self) -> set[str]:
+        return {mark for column in self.numeric_columns if (mark := self._shown_by(column))}
+
+    def _settle(self, column: int) -> str:
+        if mark := self._shown_by(column):
+            return mark
+        cells, rows = self._written(column, self.rows)
+        unsettled = as_mask(pc.match_substring_regex(_bare(cells), EITHER_WAY).fill_null(False))
+        if not unsettled.any():
+            last = cells[-1:].to_pylist()
+            return _mark_shown(last) or "."
+        if len(self._shown_by_table) == 1:
+            return min(self._shown_by_table)
+        at = int(unsettled.argmax())
+        point, comma = (parse_numbers(cells[at : at + 1], mark)[0] for mark in ".,")
+        raise self.grid.error(
+            rows[at],
+            f"{quoted(cells[at].as_py())} may be {point:g} or {comma:g}, and no other number "
+            f'settles it. Set `decimal` to "." for {point:g} or "," for {comma:g}.',
+        )

@@ -1,0 +1,69 @@
+"""A program that writes a workbook's cells to standard output as text.
+
+The parser lays a sheet out as a full rectangle and aborts when that cannot be allocated, so one
+stray cell in a far corner would end the daemon. Here it ends only this process.
+"""
+
+import pickle
+import resource
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from monitor.errors import InputError
+from monitor.sources.files import limits
+
+CELL_END = "\x1f"
+
+Sheet = tuple[str, bytes, int, int]
+"""The cells joined by `CELL_END`, which of them are numbers, the width and the first row."""
+
+
+def _as_text(sheet: CalamineSheet) -> Sheet:
+    rows, numbers = [], bytearray()
+    for row in sheet.iter_rows():
+        stored = [type(cell) in (float, int) for cell in row]
+        numbers.extend(stored)
+        texts = [
+            repr(cell).removesuffix(".0") if number else str(cell).replace(CELL_END, " ")
+            for cell, number in zip(row, stored, strict=True)
+        ]
+        rows.append(CELL_END.join(texts))
+    last_row = sheet.total_height + 1
+    return CELL_END.join(rows), bytes(numbers), len(numbers) // len(rows), last_row - len(rows) + 1
+
+
+def _read(path: Path, wanted: str) -> dict[str, Sheet | None]:
+    """Every sheet by name; those that are empty, hidden or not wanted are left unread."""
+    with path.open("rb") as file:
+        workbook = CalamineWorkbook.from_filelike(file)
+    sheets: dict[str, Sheet | None] = dict.fromkeys(workbook.sheet_names)
+    cells = 0
+    for entry in workbook.sheets_metadata:
+        visible = entry.visible == SheetVisibleEnum.Visible
+        chosen = entry.name.casefold() == wanted.casefold() if wanted else visible
+        if chosen and entry.typ == SheetTypeEnum.WorkSheet:
+            sheet = workbook.get_sheet_by_name(entry.name, load_merged_cells=False)
+            if sheet.width:
+                cells += (sheet.total_height + 1) * sheet.width
+                limits.require_shape(sheet.height, sheet.width, cells)
+                sheets[entry.name] = _as_text(sheet)
+    return sheets
+
+
+def main() -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError):  # a lower limit is already in force
+        resource.setrlimit(
+            resource.RLIMIT_AS, (limits.WORKBOOK_MEMORY_MEGABYTES * limits.MEGABYTE,) * 2
+        )
+    try:
+        pickle.dump(_read(Path(sys.argv[1]), sys.argv[2]), sys.stdout.buffer)
+    except InputError as error:
+        pickle.dump(error, sys.stdout.buffer)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""The sheets of an xlsx, xls, xlsb or ods workbook as grids."""
+
+import pickle
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from monitor.errors import InputError
+from monitor.sources.files import limits, unpack
+from monitor.sources.files.grid import Grid, listed, quoted, rectangle
+
+DAMAGED = (
+    "it cannot be opened as a workbook: it is damaged, half-written, protected by a password or "
+    "another kind of archive. Save it again as xlsx or CSV."
+)
+
+
+def read_sheets(path: Path, wanted: str | None) -> dict[str, Grid]:
+    """The sheet called `wanted`, or else every visible one that is not empty."""
+    sheets = _unpack(path, wanted)
+    if wanted and wanted.casefold() not in map(str.casefold, sheets):
+        raise InputError(
+            f"it has no sheet {quoted(wanted)}. Set `sheet` to one of {listed(list(sheets))}."
+        )
+    return {name: _as_grid(*sheet) for name, sheet in sheets.items() if sheet}
+
+
+def _as_grid(text: str, numbers: bytes, width: int, first_row: int) -> Grid:
+    cells = pc.split_pattern(pa.array([text], pa.string()), unpack.CELL_END).values
+    return rectangle(cells, np.frombuffer(numbers, dtype=bool), width, first_row)
+
+
+def _unpack(path: Path, wanted: str | None) -> dict[str, unpack.Sheet | None]:
+    _require_modest_archive(path)
+    # -P keeps the working folder, which others may drop files into, off the import path.
+    command = [sys.executable, "-P", "-m", unpack.__name__, str(path), wanted or ""]
+    try:
+        done = subprocess.run(command, capture_output=True, timeout=limits.WORKBOOK_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise InputError(
+            f"opening it is past the limit of {limits.WORKBOOK_SECONDS} s. Save it as CSV."
+        ) from None
+    if done.returncode and (b"memory allocation" in done.stderr or b"MemoryError" in done.stderr):
+        raise InputError(
+            f"unpacking it is past the limit of {limits.WORKBOOK_MEMORY_MEGABYTES:,} MB of memory. "
+            "Delete any stray cells far from the table, or save it as CSV."
+        )
+    if done.returncode:
+        raise InputError(DAMAGED)
+    sheets: dict[str, unpack.Sheet | None] | InputError = pickle.loads(done.stdout)
+    if isinstance(sheets, InputError):
+        raise sheets
+    return sheets
+
+
+def _require_modest_archive(path: Path) -> None:
+    try:
+        if not zipfile.is_zipfile(path):
+            return
+        with zipfile.ZipFile(path) as archive:
+            unpacked = sum(entry.file_size for entry in archive.infolist())
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        raise InputError(DAMAGED) from None
+    limits.require_within(unpacked / limits.MEGABYTE, limits.UNPACKED_MEGABYTES, "MB unpacked")
