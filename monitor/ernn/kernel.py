@@ -3,46 +3,30 @@
 After Andrew & Gao (2007), "Scalable training of L1-regularized log-linear models". A weight that
 would change sign stops at exactly zero, and a unit that no longer reaches the output is dropped.
 
-Data are `tiles` of shape (tiles, inputs + 2, TILE): the standardised inputs, a column of ones, and
-the standardised target. The rows that pad the last tile are all zero, so they add nothing to any sum.
+The data are `tiles`, of shape (tiles, inputs + 2, TILE): the standardised inputs, a column of ones
+and the standardised target. Rows that pad the last tile are all zero, and add nothing to any sum.
 
-Parameters are a matrix with rows padded to whole vectors. Row 0 starts with the intercept. Each
-later row is a unit: its input weights, its bias and its output weight, in the order of the columns
-of a tile.
+A `point` is a matrix whose rows are padded to whole vectors. Row 0 starts with the intercept. Each
+later row is a unit: its input weights, then its bias, then its output weight.
 
-All compiled functions are in this file, because numba renews its cache only when this file changes.
+Everything compiled is in this file, because numba renews its cache only when this file changes.
 """
 
-from typing import NamedTuple
+# numba infers the types of these functions, and its vectors have no Python counterpart.
+# mypy: disable-error-code="no-untyped-def, no-untyped-call, untyped-decorator"
 
 import numpy as np
 from numba import njit
 
-from monitor.ernn.network import Floats, Singles
-from monitor.ernn.simd import (
-    LANES,
-    TILE,
-    absolute,
-    add_products,
-    fill,
-    fill_tile,
-    if_negative,
-    load,
-    load_tile,
-    maximum,
-    minimum,
-    muladd,
-    store,
-    total,
-)
+from monitor.ernn import simd
+from monitor.ernn.simd import LANES, TILE, absolute, if_negative, load, load_tile, muladd, store
 
-MEMORY = 6
-MAX_STEPS = 300
-MAX_BACKTRACKS = 12
-FREE_STEPS = 4
+MEMORY = 8  # past steps from which the curvature is estimated
+BACKTRACKS = 12
+REVIEW = 4  # every so many steps, the zero weights get a gradient too and may return
+PATIENCE = 5  # a fit ends when so many steps together gain less than TOLERANCE of the objective
 TOLERANCE = 1e-5
-PATIENCE = 5
-REVIEW = 4
+RESOLUTION = 1e-7  # the smallest relative gain that single precision can show
 
 _inner = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 _entry = njit(error_model="numpy", no_cfunc_wrapper=True, nogil=True, cache=True)
@@ -56,12 +40,11 @@ def standardise(X, y):
     centre, scale = np.zeros(inputs + 1), np.zeros(inputs + 1)
     for column in range(inputs + 1):
         values = X[:, column] if column < inputs else y
-        # Measured from the first row, a constant column has a spread of exactly zero.
-        mean = 0.0
+        # Measured from its first row, a constant column has a spread of exactly zero.
+        offsets = squares = 0.0
         for row in range(rows):
-            mean += values[row] - values[0]
-        mean = values[0] + mean / rows
-        squares = 0.0
+            offsets += values[row] - values[0]
+        mean = values[0] + offsets / rows
         for row in range(rows):
             squares += (values[row] - mean) * (values[row] - mean)
         spread = np.sqrt(squares / rows) if squares != 0 else 1.0
@@ -77,7 +60,7 @@ def standardise(X, y):
 @_inner
 def _tanh(x):
     """A minimax rational function, within about 1e-6 of tanh everywhere."""
-    x = minimum(maximum(x, -7.0), 7.0)
+    x = simd.minimum(simd.maximum(x, -7.0), 7.0)
     u = x * x
     above = muladd(muladd(muladd(u, 4.02309291e-6, 2.29968027e-3), u, 0.123301134), u, 1.0)
     below = muladd(muladd(muladd(u, 1.44656563e-4, 2.11839756e-2), u, 0.456629228), u, 1.0)
@@ -85,53 +68,60 @@ def _tanh(x):
 
 
 @_inner
-def _loss(tiles, rows, tau, point, units, links, review, activations, sums, gradient):
-    width = point.shape[1]
-    ones, last = tiles.shape[1] - 2, tiles.shape[1] - 1
-    size = (units + 1) * width
-    for at in range(0, size * LANES, LANES):
-        store(sums, at, fill(0))
-    loss = fill(0)
-    for tile in range(tiles.shape[0]):
-        base = tile * tiles.shape[1] * TILE
-        one = load_tile(tiles, base + ones * TILE)
-        error = muladd(one, point[0, 0], 0.0 - load_tile(tiles, base + last * TILE))
+def _accumulate(sums, index, a, b):
+    store(sums, index * LANES, simd.add_products(load(sums, index * LANES), a, b))
+
+
+@_inner
+def _objective(problem, point, units, review, gradient):
+    """The penalised loss, and in one pass over the data the gradient of its smooth part.
+
+    Only the weights listed first in `links` get a gradient, unless `review` asks for all.
+    """
+    tiles, rows, tau, prices, links, activations, sums = problem
+    width, last = point.shape[1], tiles.shape[1] - 1
+    loss = cost = simd.fill(0.0)
+    for at in range(0, (units + 1) * width, LANES):
+        cost = muladd(absolute(load(point, at)), load(prices, at), cost)
+        store(gradient, at, simd.fill(0.0))
+        store(sums, at * LANES, simd.fill_tile(0.0))  # TILE is LANES * LANES
+    for tile in range(len(tiles)):
+        base = tile * (last + 1) * TILE
+        ones = load_tile(tiles, base + (last - 1) * TILE)
+        excess = ones * point[0, 0] - load_tile(tiles, base + last * TILE)
         for unit in range(1, units + 1):
-            signal = fill_tile(0)
+            signal = simd.fill_tile(0.0)
             for link in range(links[unit, last]):
                 column = links[unit, link]
                 signal = muladd(load_tile(tiles, base + column * TILE), point[unit, column], signal)
-            activation = _tanh(signal)
-            store(activations, unit * TILE, activation)
-            error = muladd(activation, point[unit, last], error)
-        pull = error * if_negative(error, tau, 1 - tau)
-        loss = add_products(loss, pull, error)
-        store(sums, 0, add_products(load(sums, 0), pull, one))
+            active = _tanh(signal)
+            store(activations, unit * TILE, active)
+            excess = muladd(active, point[unit, last], excess)
+        pull = excess * if_negative(excess, tau, 1 - tau)
+        loss = simd.add_products(loss, pull, excess)
+        _accumulate(sums, 0, pull, ones)
         for unit in range(1, units + 1):
-            activation = load_tile(activations, unit * TILE)
-            at = (unit * width + last) * LANES
-            store(sums, at, add_products(load(sums, at), pull, activation))
-            back = pull * muladd(activation, activation, -1.0)
+            active = load_tile(activations, unit * TILE)
+            _accumulate(sums, unit * width + last, pull, active)
+            back = pull * muladd(active, active, -1.0)
             for link in range(last if review else links[unit, last]):
                 column = links[unit, link]
-                at = (unit * width + column) * LANES
                 values = load_tile(tiles, base + column * TILE)
-                store(sums, at, add_products(load(sums, at), back, values))
-    for at in range(0, size, LANES):
-        store(gradient, at, fill(0))
+                _accumulate(sums, unit * width + column, back, values)
     factor = np.float32(2 / rows)
-    gradient[0, 0] = factor * total(load(sums, 0))
+    gradient[0, 0] = factor * simd.total(load(sums, 0))
     for unit in range(1, units + 1):
-        gradient[unit, last] = factor * total(load(sums, (unit * width + last) * LANES))
+        gradient[unit, last] = factor * simd.total(load(sums, (unit * width + last) * LANES))
         for link in range(last if review else links[unit, last]):
             column = links[unit, link]
-            summed = total(load(sums, (unit * width + column) * LANES))
+            summed = simd.total(load(sums, (unit * width + column) * LANES))
             gradient[unit, column] = -factor * point[unit, last] * summed
-    return total(loss) / rows
+    return simd.total(loss) / rows + simd.total(cost)
 
 
 @_inner
 def _list_links(point, trial, units, links):
+    """For each unit, the columns in use at either point, then the others, then how many are."""
     last = links.shape[1] - 1
     for unit in range(1, units + 1):
         used, unused = 0, last
@@ -146,129 +136,157 @@ def _list_links(point, trial, units, links):
 
 
 @_inner
-def _dot(a, a_start, b, size):
-    sums = fill(0)
-    for at in range(0, size, LANES):
-        sums = muladd(load(a, a_start + at), load(b, at), sums)
-    return total(sums)
+def _drop_dead_units(point, units, inputs):
+    """Move the live units to the front and count them. A constant unit joins the intercept."""
+    for unit in range(units, 0, -1):
+        linked = False
+        for column in range(inputs):
+            linked |= point[unit, column] != 0
+        if point[unit, inputs + 1] == 0 or not linked:
+            point[0, 0] += point[unit, inputs + 1] * np.tanh(point[unit, inputs])
+            for column in range(inputs + 2):
+                point[unit, column] = point[units, column]
+                point[units, column] = 0
+            units -= 1
+    return units
 
 
 @_inner
-def _add(a, a_start, factor, b, size):
+def _steepest_descent(point, gradient, prices, size, downhill, direction):
+    """At zero, the penalty holds a weight still against any gradient below its price."""
     for at in range(0, size, LANES):
-        store(b, at, muladd(load(a, a_start + at), factor, load(b, at)))
+        here, down, price = load(point, at), 0.0 - load(gradient, at), load(prices, at)
+        held = simd.maximum(simd.minimum(down, price), 0.0 - price)
+        down = down - if_negative(here, 0.0 - price, if_negative(0.0 - here, price, held))
+        store(downhill, at, down)
+        store(direction, at, down)
+
+
+@_inner
+def _dot(history, slot, vector, size):
+    start, sums = slot * vector.size, simd.fill(0.0)
+    for at in range(0, size, LANES):
+        sums = muladd(load(history, start + at), load(vector, at), sums)
+    return simd.total(sums)
+
+
+@_inner
+def _add(history, slot, factor, vector, size):
+    start = slot * vector.size
+    for at in range(0, size, LANES):
+        store(vector, at, muladd(load(history, start + at), factor, load(vector, at)))
+
+
+@_inner
+def _apply_curvature(memory, oldest, end, scaling, size, direction):
+    """The two-loop recursion over the steps remembered, which are numbered `oldest` to `end`."""
+    moves, changes, inverses, shares = memory
+    for step in range(end - 1, oldest - 1, -1):
+        slot = step % MEMORY
+        shares[slot] = inverses[slot] * _dot(moves, slot, direction, size)
+        _add(changes, slot, -shares[slot], direction, size)
+    for at in range(0, size, LANES):
+        store(direction, at, load(direction, at) * scaling)
+    for step in range(oldest, end):
+        slot = step % MEMORY
+        share = shares[slot] - inverses[slot] * _dot(changes, slot, direction, size)
+        _add(moves, slot, share, direction, size)
+
+
+@_inner
+def _propose(point, direction, length, downhill, prices, size, trial):
+    """Step without letting a penalised weight cross zero. Returns the gain to first order."""
+    gain = simd.fill(0.0)
+    for at in range(0, size, LANES):
+        here, down = load(point, at), load(downhill, at)
+        side = if_negative(0.0 - absolute(here), here, down)
+        there = if_negative(0.0 - absolute(side), muladd(load(direction, at), length, here), 0.0)
+        there = if_negative(there * side * load(prices, at), 0.0, there)
+        store(trial, at, there)
+        gain = muladd(there - here, down, gain)
+    return simd.total(gain)
+
+
+@_inner
+def _accept(point, gradient, trial, trial_gradient, size, memory, slot):
+    """Move to the trial and remember the step. Returns the inverse curvature along it, or 0."""
+    moves, changes, inverses, _ = memory
+    curve = norm = simd.fill(0.0)
+    for at in range(0, size, LANES):
+        move = load(trial, at) - load(point, at)
+        # Weights held at zero would only blur the curvature of those that are free.
+        change = load(trial_gradient, at) - load(gradient, at)
+        change = if_negative(0.0 - absolute(move), change, 0.0)
+        curve, norm = muladd(move, change, curve), muladd(change, change, norm)
+        store(moves, slot * point.size + at, move)
+        store(changes, slot * point.size + at, change)
+        store(point, at, load(trial, at))
+        store(gradient, at, load(trial_gradient, at))
+    inverses[slot] = 1 / simd.total(curve)
+    return simd.total(curve) / simd.total(norm) if simd.total(curve) > 1e-14 else 0.0
 
 
 @_entry
-def descend(tiles, rows, tau, penalty, starts, objectives, TOLERANCE, FREE_STEPS, MEMORY, REVIEW, PATIENCE, stats):
-    hidden, width = starts.shape[1] - 1, starts.shape[2]
-    ones, last = tiles.shape[1] - 2, tiles.shape[1] - 1
-    span = (hidden + 1) * width
-    work = np.zeros((6 + 2 * MEMORY, hidden + 1, width), np.float32)
+def minimise(tiles, rows, tau, penalty, max_steps, points):
+    """Move each of `points` (seeds, hidden + 1, width) downhill, and return their objectives."""
+    seeds, height, width = points.shape
+    inputs = tiles.shape[1] - 2
+    work = np.zeros((6 + 2 * MEMORY, height, width), np.float32)
     trial, gradient, trial_gradient = work[0], work[1], work[2]
-    steepest, direction, costs = work[3], work[4], work[5]
-    moves, changes = work[6 : 6 + MEMORY], work[6 + MEMORY :]
-    scratch = np.zeros((hidden + 1) * TILE, np.float32)
-    sums = np.zeros(span * LANES, np.float32)
-    links = np.zeros((hidden + 1, last + 1), np.int64)
-    inverse, alphas, recent = np.zeros(MEMORY), np.zeros(MEMORY), np.zeros(PATIENCE)
-    for seed in range(len(starts)):
-        point = starts[seed]
-        units, stored, newest, scaling, value = hidden, 0, 0, 1.0, 0.0
-        fresh, review, last_review, quiet_from = True, True, False, FREE_STEPS
-        for step in range(MAX_STEPS):
+    downhill, direction, prices = work[3], work[4], work[5]
+    memory = (work[6 : 6 + MEMORY], work[6 + MEMORY :], np.zeros(MEMORY), np.zeros(MEMORY))
+    for unit in range(1, height):
+        for column in range(inputs + 2):
+            prices[unit, column] = penalty if column != inputs else 0.0
+    links = np.zeros((height, inputs + 2), np.int64)
+    scratch = np.zeros((2, height, width * LANES), np.float32)
+    problem = (tiles, rows, tau, prices, links, scratch[0], scratch[1])
+    objectives, recent = np.zeros(seeds), np.zeros(PATIENCE)
+
+    for seed in range(seeds):
+        point = points[seed]
+        units = _drop_dead_units(point, np.int64(height - 1), inputs)
+        oldest = end = np.int64(0)
+        scaling, value, restart, reviewed = 1.0, 0.0, True, True
+        for slot in range(PATIENCE):
+            recent[slot] = np.inf
+        for step in range(max_steps):
             size = (units + 1) * width
-            if step == 0 or step == FREE_STEPS:
-                for unit in range(1, hidden + 1):
-                    for column in range(last + 1):
-                        costs[unit, column] = penalty if step >= FREE_STEPS and column != ones else 0.0
-                fresh = True
-            if fresh:
+            if restart:
+                oldest, reviewed = end, True
                 _list_links(point, point, units, links)
-                value = _loss(tiles, rows, tau, point, units, links, True, scratch, sums, gradient)
-                stats[0] += 1; stats[1] += units
-                cost = fill(0)
-                for at in range(0, size, LANES):
-                    cost = muladd(absolute(load(point, at)), load(costs, at), cost)
-                value += total(cost)
-                fresh = False
-            for at in range(0, size, LANES):
-                here, slope, price = load(point, at), load(gradient, at), load(costs, at)
-                at_zero = maximum(minimum(0.0 - slope, price), 0.0 - price)
-                push = if_negative(here, 0.0 - price, if_negative(0.0 - here, price, at_zero))
-                store(steepest, at, 0.0 - (slope + push))
-                store(direction, at, 0.0 - (slope + push))
-            for age in range(stored):
-                slot = (newest - age + MEMORY) % MEMORY
-                alphas[slot] = inverse[slot] * _dot(moves, slot * span, direction, size)
-                _add(changes, slot * span, -alphas[slot], direction, size)
-            for at in range(0, size, LANES):
-                store(direction, at, load(direction, at) * scaling)
-            for age in range(stored - 1, -1, -1):
-                slot = (newest - age + MEMORY) % MEMORY
-                beta = inverse[slot] * _dot(changes, slot * span, direction, size)
-                _add(moves, slot * span, alphas[slot] - beta, direction, size)
-            review = step % REVIEW == 0
-            length, accepted, trial_value = 1.0, False, value
-            for _ in range(MAX_BACKTRACKS):
-                cost, promise = fill(0), fill(0)
-                for at in range(0, size, LANES):
-                    here, down, price = load(point, at), load(steepest, at), load(costs, at)
-                    side = if_negative(0.0 - absolute(here), here, down)
-                    there = muladd(load(direction, at), length, here)
-                    there = if_negative(0.0 - absolute(side), there, 0.0)
-                    there = if_negative(there * side * price, 0.0, there)
-                    store(trial, at, there)
-                    cost = muladd(absolute(there), price, cost)
-                    promise = muladd(there - here, down, promise)
-                promised = total(promise)
-                if promised <= 0:
-                    length *= 0.5
+                value = _objective(problem, point, units, reviewed, gradient)
+            _steepest_descent(point, gradient, prices, size, downhill, direction)
+            _apply_curvature(memory, oldest, end, scaling, size, direction)
+
+            review, length, reached = step % REVIEW == 0, 1.0, np.inf
+            for _ in range(BACKTRACKS):
+                gain = _propose(point, direction, length, downhill, prices, size, trial)
+                if gain <= 0:
+                    length /= 2
                     continue
                 _list_links(point, trial, units, links)
-                trial_value = total(cost) + _loss(tiles, rows, tau, trial, units, links, review, scratch, sums, trial_gradient)
-                stats[0] += 1; stats[1] += units
-                if trial_value <= value - 1e-4 * promised:
-                    accepted = True
+                tried = _objective(problem, trial, units, review, trial_gradient)
+                if tried <= value - 1e-4 * gain:
+                    reached = tried
+                if tried == reached or gain < RESOLUTION * value:
                     break
-                if promised < 1e-7 * value:
+                length *= max(0.1, 0.5 * gain / (tried - value + gain))  # a parabola's minimum
+            if reached == np.inf:
+                if restart:
                     break
-                length *= max(0.1, 0.5 * promised / (trial_value - value + promised))
-            stats[2] += 1
-            if not accepted:
-                if stored == 0 and step >= FREE_STEPS:
-                    break
-                stored, fresh = 0, True
+                restart = True
                 continue
-            slot = (newest + 1) % MEMORY
-            curve, norm = fill(0), fill(0)
-            for at in range(0, size, LANES):
-                move = load(trial, at) - load(point, at)
-                change = if_negative(0.0 - absolute(move), load(trial_gradient, at) - load(gradient, at), 0.0)
-                store(moves, slot * span + at, move)
-                store(changes, slot * span + at, change)
-                curve, norm = muladd(move, change, curve), muladd(change, change, norm)
-                store(point, at, load(trial, at))
-                store(gradient, at, load(trial_gradient, at))
-            if total(curve) > 1e-14:
-                newest, stored = slot, min(stored + 1, MEMORY)
-                inverse[slot], scaling = 1 / total(curve), total(curve) / total(norm)
-            else:
-                stored, scaling = min(stored, MEMORY - 1), scaling * 2
-            value = trial_value
-            for unit in range(units, 0, -1):
-                linked = False
-                for column in range(ones):
-                    linked |= point[unit, column] != 0
-                if point[unit, last] == 0 or not linked:
-                    point[0, 0] += point[unit, last] * np.tanh(point[unit, ones])
-                    for column in range(width):
-                        point[unit, column] = point[units, column]
-                        point[units, column] = 0
-                    units, stored, fresh = units - 1, 0, True
-            slow = step >= quiet_from + PATIENCE and recent[step % PATIENCE] - value < TOLERANCE * value
-            if slow and last_review and not fresh:
+
+            flatness = _accept(point, gradient, trial, trial_gradient, size, memory, end % MEMORY)
+            oldest = max(oldest, end + 1 - MEMORY)
+            end, scaling = (end + 1, flatness) if flatness > 0 else (end, 2 * scaling)
+            live = _drop_dead_units(point, units, inputs)
+            restart, units, value = live < units, live, reached
+            stalled = recent[step % PATIENCE] - value < TOLERANCE * value
+            if stalled and reviewed and not restart:
                 break
-            last_review = review
-            recent[step % PATIENCE] = value
-        objectives[seed] = value
+            recent[step % PATIENCE], reviewed = value, review
+        _list_links(point, point, units, links)
+        objectives[seed] = _objective(problem, point, units, restart, gradient)
+    return objectives

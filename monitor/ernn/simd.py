@@ -5,6 +5,8 @@ With explicit vectors the order is written in the source. LLVM maps them to what
 processor has, so the same code is right on any machine. Nothing here checks bounds.
 """
 
+# mypy: disable-error-code="untyped-decorator"
+
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -16,7 +18,7 @@ from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 8
 """The width of a narrow vector, which holds parameters or partial sums."""
-TILE = 32
+TILE = LANES * LANES
 """The width of a wide vector, which holds one value for each of several rows."""
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import product
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,9 +14,12 @@ from monitor.ernn.simd import LANES
 from monitor.errors import InputError
 from monitor.settings.ernn import ErnnSettings
 
-KNOBS = [1e-5, 4, 6, 4, 5]
-INIT = [0.5, 0.5, 0.3]
-STATS = np.zeros(3)
+FREE_STEPS = 10
+"""Steps before the penalty applies. The empty network is always a local minimum, and a unit that
+has not yet found its link would be pulled into it."""
+MAX_STEPS = 300
+MAX_UNPENALISED_STEPS = 100
+"""With no penalty the weights never settle. This is the default of R's nlm, which the paper used."""
 
 
 def fit_network(
@@ -31,78 +35,134 @@ def fit_network(
     """The network for the `settings.tau` expectile of y (rows,) given X (rows, inputs).
 
     The random starts derive from `entropy` alone, and the result is the same to the last bit for
-    any `n_jobs` and memory layout. `hidden` and `penalty` override the settings; with
-    `selection = "aic"` those not given are searched over their grids.
+    any `n_jobs` and memory layout. `hidden` and `penalty` override the settings. With
+    `selection = "aic"`, those not given are searched over their grids.
     """
-    inputs, target = (np.require(values, np.float64, ["C", "A", "W", "E"]) for values in (X, y))
-    if inputs.ndim != 2 or target.shape != inputs.shape[:1] or not inputs.size:
-        raise InputError(
-            "a network needs at least one row and one input, and one target for each row, "
-            f"not inputs of shape {inputs.shape} and targets of shape {target.shape}"
-        )
-    tiles, centre, scale = kernel.standardise(inputs, target)
-    if not np.isfinite(scale).all():
-        raise InputError("cannot fit a network to missing or infinite values: leave those rows out")
-
-    by_aic = settings.selection == "aic"
+    sample = Sample.of(X, y)
+    by_aic, best_seed = settings.selection == "aic", settings.combine == "best"
     sizes = settings.hidden_grid if by_aic else (settings.hidden,)
     penalties = settings.penalty_grid if by_aic else (settings.penalty,)
-    sizes = sizes if hidden is None else (hidden,)
     penalties = penalties if penalty is None else (penalty,)
-    starts = random_starts(tiles, max(sizes), settings.seeds, entropy)
 
-    def fit(size: int, price: float) -> Network:
-        points, objectives = starts[:, : size + 1].copy(), np.empty(settings.seeds)
+    def scores(fits: Fits) -> Floats:
+        return fits.aic(sample.inputs) if by_aic else fits.objectives
 
-        def descend(seeds: slice) -> None:
-            kernel.descend(tiles, len(target), settings.tau, price, points[seeds], objectives[seeds], *KNOBS, STATS)
+    candidates = (
+        fits
+        for size in (sizes if hidden is None else (hidden,))
+        for fits in sample.descend(
+            sample.starts(size, settings.seeds, entropy), settings.tau, penalties, n_jobs
+        )
+    )
+    chosen = min(
+        candidates, key=lambda fits: scores(fits).min() if best_seed else scores(fits).sum()
+    )
+    points = chosen.points[[scores(chosen).argmin()]] if best_seed else chosen.points
+    units = points[:, 1:][points[:, 1:, sample.inputs + 1] != 0]
+    intercept = points[:, 0, 0].astype(np.float64).mean()
+    return Network(
+        centre=sample.centre[:-1],
+        scale=sample.scale[:-1],
+        input_weights=units[:, : sample.inputs],
+        biases=units[:, sample.inputs],
+        output_weights=units[:, sample.inputs + 1],
+        intercept=float(sample.centre[-1] + sample.scale[-1] * intercept),
+        output_scale=float(sample.scale[-1] / len(points)),
+        hidden=points.shape[1] - 1,
+        penalty=chosen.penalty,
+        objectives=chosen.objectives,
+    )
+
+
+def aic(objective: ArrayLike, weights: ArrayLike, hidden: int) -> Floats:
+    """The paper's Eq. 7: log of the penalised loss, plus 2 for each bias and non-zero weight.
+
+    The fit is not multiplied by the number of rows, so one weight more outweighs almost any gain.
+    """
+    fit: Floats = np.log(np.maximum(objective, np.finfo(np.float64).tiny))
+    return fit + 2 * (np.asarray(weights, dtype=np.float64) + hidden + 1)
+
+
+class Fits(NamedTuple):
+    """Where each seed ended at one size and penalty, laid out as the kernel describes."""
+
+    penalty: float
+    points: Singles
+    objectives: Floats
+
+    def aic(self, inputs: int) -> Floats:
+        units = self.points[:, 1:] != 0
+        weights = units.sum(axis=(1, 2)) - units[:, :, inputs].sum(axis=1)
+        return aic(self.objectives, weights, units.shape[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Standardised training rows, laid out for the kernel."""
+
+    tiles: Singles
+    centre: Floats
+    scale: Floats
+    varies: NDArray[np.bool_]  # for each column of the tiles
+    lean: Singles  # weights in proportion to the correlations, giving a signal of variance 1
+    rows: int
+    inputs: int
+
+    @classmethod
+    def of(cls, X: ArrayLike, y: ArrayLike) -> Self:
+        # One array type, so that numba compiles one version.
+        X, y = (np.require(values, np.float64, ["C", "A", "W", "E"]) for values in (X, y))
+        if X.ndim != 2 or y.shape != X.shape[:1] or not X.size:
+            raise InputError(
+                "a network needs at least one row and one input, and one target for each row, "
+                f"not inputs of shape {X.shape} and targets of shape {y.shape}"
+            )
+        tiles, centre, scale = kernel.standardise(X, y)
+        if not np.isfinite(scale).all():
+            raise InputError("cannot fit a network to missing or infinite values: drop those rows")
+        columns = tiles.swapaxes(0, 1).reshape(tiles.shape[1], -1)
+        lean = (columns[:-2] * columns[-1]).sum(axis=1)
+        signal = (columns[:-2] * lean[:, None]).sum(axis=0)
+        lean /= np.sqrt((signal * signal).sum() / len(y)) or 1
+        return cls(tiles, centre, scale, columns.any(axis=1), lean, *X.shape)
+
+    def starts(self, hidden: int, seeds: int, entropy: Sequence[int]) -> Singles:
+        """Random points, shaped so that the mean of a few fits depends little on the draw.
+
+        Units lean towards the inputs that move with the target, and their biases are stratified.
+        A constant input starts at zero, where its zero gradient keeps it.
+        """
+        inputs, units = self.inputs, hidden * seeds
+        draws = np.random.default_rng(list(entropy)).uniform(-1, 1, (units, inputs + 2))
+        draws[:, :inputs] *= 0.4 * np.sqrt(3 / inputs) * self.varies[:inputs]
+        draws[:, :inputs] += 0.6 * self.lean
+        draws[:, -2] = 1.3 * ((draws[:, -2] + np.arange(1, 2 * units, 2)) / units - 1)
+        draws[:, -1] = (1.2 + 0.6 * draws[:, -1]) * (self.varies[-1] / hidden)
+        points = np.zeros((seeds, hidden + 1, -(-(inputs + 2) // LANES) * LANES), np.float32)
+        points[:, 1:, : inputs + 2] = draws.reshape(hidden, seeds, -1).swapaxes(0, 1)
+        return points
+
+    def descend(
+        self, starts: Singles, tau: float, penalties: Sequence[float], n_jobs: int
+    ) -> list[Fits]:
+        """Fit every start at every penalty. The free steps are shared, and overwrite `starts`."""
+        found = [
+            Fits(float(one), np.empty_like(starts), np.empty(len(starts))) for one in penalties
+        ]
+
+        def work(seeds: slice) -> None:
+            kernel.minimise(self.tiles, self.rows, tau, 0.0, FREE_STEPS, starts[seeds])
+            for penalty, points, objectives in found:
+                points[seeds] = starts[seeds]
+                steps = MAX_STEPS if penalty else MAX_UNPENALISED_STEPS - FREE_STEPS
+                objectives[seeds] = kernel.minimise(
+                    self.tiles, self.rows, tau, penalty, steps, points[seeds]
+                )
 
         if n_jobs == 1:
-            descend(slice(None))
+            work(slice(None))
         else:
+            batch = -(-len(starts) // (5 * n_jobs))
             with ThreadPoolExecutor(n_jobs) as pool:
-                list(pool.map(descend, (slice(s, s + 1) for s in range(settings.seeds))))
-        return points, objectives
-
-    best = None
-    for size, price in product(sizes, penalties):
-        points, objectives = fit(size, float(price))
-        scores = _aic(points, objectives, inputs.shape[1]) if by_aic else objectives
-        kept = [int(scores.argmin())] if settings.combine == "best" else slice(None)
-        score = scores[kept].mean()
-        if best is None or score < best[0]:
-            best = score, points[kept], objectives, price
-    return _assemble(*best[1:], centre, scale)
-
-
-def random_starts(tiles: Singles, hidden: int, seeds: int, entropy: Sequence[int]) -> Singles:
-    inputs = tiles.shape[1] - 2
-    draws = np.random.default_rng(list(entropy)).uniform(-1, 1, (hidden, seeds, inputs + 2))
-    draws[..., :inputs] *= INIT[0] * np.sqrt(3 / inputs) * tiles[:, :inputs].any(axis=(0, 2))
-    draws[..., inputs:] *= INIT[1:]
-    starts = np.zeros((seeds, hidden + 1, -(-(inputs + 2) // LANES) * LANES), np.float32)
-    starts[:, 1:, : inputs + 2] = draws.swapaxes(0, 1)
-    return starts
-
-
-def _aic(points: Singles, objectives: Floats, inputs: int) -> Floats:
-    weights = np.count_nonzero(points[:, 1:, :inputs], axis=(1, 2))
-    weights += np.count_nonzero(points[:, 1:, inputs + 1], axis=1)
-    return np.log(np.maximum(objectives, 1e-300)) + 2 * (weights + points.shape[1])
-
-
-def _assemble(points: Singles, objectives: Floats, penalty: float, centre: Floats, scale: Floats) -> Network:
-    inputs = len(centre) - 1
-    units = points[:, 1:][points[:, 1:, inputs + 1] != 0]
-    return Network(
-        centre=centre[:-1],
-        scale=scale[:-1],
-        input_weights=units[:, :inputs],
-        biases=units[:, inputs],
-        output_weights=units[:, inputs + 1],
-        intercept=float(centre[-1] + scale[-1] * points[:, 0, 0].astype(np.float64).mean()),
-        output_scale=float(scale[-1] / len(points)),
-        hidden=points.shape[1] - 1,
-        penalty=float(penalty),
-        objectives=objectives,
-    )
+                list(pool.map(work, (slice(at, at + batch) for at in range(0, len(starts), batch))))
+        return found
