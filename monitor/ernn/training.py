@@ -19,7 +19,7 @@ FREE_STEPS = 10
 has not yet found its link would be pulled into it."""
 MAX_STEPS = 300
 MAX_UNPENALISED_STEPS = 100
-"""With no penalty the weights never settle. This is the default of R's nlm, which the paper used."""
+"""With no penalty the weights never settle. This is the default of R's nlm, the paper's tool."""
 
 
 def fit_network(
