@@ -1,13 +1,22 @@
 """Months counted back from any day, so that a day inside a month is treated like a month's end."""
 
+from typing import Annotated
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pydantic import PlainSerializer, PlainValidator
 
 Array = NDArray[np.float64]
 Dates = NDArray[np.datetime64]
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+StoredArray = Annotated[
+    Array,
+    PlainValidator(lambda lists: np.array(lists, dtype=float)),
+    PlainSerializer(lambda array: array.tolist()),
+]
+"""An array that a frozen model keeps, as lists of numbers in JSON."""
 
 MIN_DAYS_IN_MONTH = 10
 
@@ -28,6 +37,12 @@ def ends_month(days: Dates) -> Mask:
 def anchors(days: Dates) -> Dates:
     """The date that months are counted back from: the month's last date once its weekdays end."""
     return np.where(ends_month(days), last_of_month(days), days)
+
+
+def closes_month(index: Dates) -> Mask:
+    """Which published days are their month's last. Before a holiday, only the next day can tell."""
+    months = index.astype("datetime64[M]")
+    return np.append(months[1:] != months[:-1], ends_month(index[-1:]))
 
 
 def months_back(dates: Dates, months: int) -> Dates:

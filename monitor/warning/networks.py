@@ -4,6 +4,8 @@ Every function works on a stack of windows, (windows, rows, members), and treats
 itself: a day's values are the same to the last bit whichever days are computed with it.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -33,6 +35,14 @@ MIN_COVERAGE = 0.75
 CELLS_PER_BATCH = 100_000  # keeps a batch's matrices in the processor's cache
 
 
+Clean = Callable[[str, Array], Array]
+"""Takes the name of a window and a stack of them, and returns the stack to correlate."""
+
+
+def _as_it_is(window: str, stack: Array) -> Array:
+    return stack
+
+
 def daily_network_measures(
     returns: pd.DataFrame, days: pd.DatetimeIndex, settings: NetworkSettings
 ) -> dict[str, Array]:
@@ -46,7 +56,12 @@ def daily_network_measures(
     return measures_between(returns.to_numpy(dtype=float), edges, settings)
 
 
-def measures_between(returns: Array, edges: Rows, settings: NetworkSettings) -> dict[str, Array]:
+def measures_between(
+    returns: Array,
+    edges: Rows,
+    settings: NetworkSettings,
+    clean: Clean = _as_it_is,
+) -> dict[str, Array]:
     """The measures for each row of `edges`, the fences of the 25 months up to a day."""
     result = {f"{w}.{m}": np.full(len(edges), np.nan) for w in WINDOW_ROWS for m in MEASURES}
     members = returns.shape[1]
@@ -55,7 +70,8 @@ def measures_between(returns: Array, edges: Rows, settings: NetworkSettings) -> 
     batch = max(1, CELLS_PER_BATCH // (members * max(members, WINDOW_ROWS["daily"])))
     for start in range(0, len(edges), batch):
         part = slice(start, start + batch)
-        for window, (now, before) in _windows(returns, edges[part]).items():
+        for window, stacks in _windows(returns, edges[part]).items():
+            now, before = (clean(window, stack) for stack in stacks)
             measures = graph_measures(*correlations(now, settings.matrix), settings.edge_threshold)
             earlier = _eigenvalue(*correlations(before, settings.matrix))
             measures["eigenvalue_change"] = measures["eigenvalue"] - earlier
@@ -65,7 +81,11 @@ def measures_between(returns: Array, edges: Rows, settings: NetworkSettings) -> 
 
 
 def clustered_correlations(
-    returns: pd.DataFrame, day: pd.Timestamp, settings: NetworkSettings, window: str = "daily"
+    returns: pd.DataFrame,
+    day: pd.Timestamp,
+    settings: NetworkSettings,
+    window: str = "daily",
+    clean: Clean = _as_it_is,
 ) -> pd.DataFrame:
     """The matrix of one day with similar members side by side; empty without two members."""
     # Imported here because a daily cycle that draws no heatmap has no other use for SciPy.
@@ -77,7 +97,7 @@ def clustered_correlations(
     if returns.empty:
         return pd.DataFrame()
     now, _ = _windows(returns.to_numpy(dtype=float), edges)[window]
-    matrices, present = correlations(now, settings.matrix)
+    matrices, present = correlations(clean(window, now), settings.matrix)
     if present.sum() < 2:
         return pd.DataFrame()
     names = returns.columns[present[0]]
@@ -162,7 +182,7 @@ def _pairwise_pearson(scaled: Array, seen: Array) -> Array:
 
 
 def _ledoit_wolf(scaled: Array, present: Mask) -> Array:
-    """Correlations shrunk towards none (Ledoit and Wolf, 2004); `scaled` has unit-length columns."""
+    """Correlations shrunk towards none (Ledoit and Wolf, 2004), from unit-length columns."""
     sample = scaled.transpose(0, 2, 1) @ scaled
     total = (sample * sample).sum(axis=2).sum(axis=1)
     noise = ((scaled * scaled).sum(axis=2) ** 2).sum(axis=1) - total / scaled.shape[1]

@@ -1,0 +1,50 @@
+"""The register of early-warning model versions, and of who put which one live."""
+
+from datetime import datetime
+from pathlib import Path
+
+from monitor.store.connection import Reader, Row, rows, scalar, stamp
+
+_MODELS = """
+select models.*,
+  models.id is (select model from promotions order by id desc limit 1) as live,
+  exists (select 1 from promotions where model = models.id) as was_live,
+  approval.who is not null as validated, approval.who, approval.why, approval.at as approved_at
+from models left join promotions approval on approval.id = (
+  select max(id) from promotions where model = models.id and who is not null
+) order by models.rowid
+"""
+
+
+def model_file(state: Path, model_id: str, suffix: str = ".json") -> Path:
+    """A version's frozen numbers or, with the suffix `.md`, its model card."""
+    return state / "models" / f"{model_id}{suffix}"
+
+
+def all_models(db: Reader) -> list[Row]:
+    """Every version, oldest first, with whether it is live and its latest approval."""
+    return rows(db, _MODELS)
+
+
+def live_model(db: Reader) -> Row | None:
+    return next((model for model in all_models(db) if model["live"]), None)
+
+
+def next_model_id(db: Reader) -> str:
+    return f"v{scalar(db, 'select count(*) from models') + 1}"
+
+
+def save_model(db: Reader, model: Row) -> None:
+    db.execute(
+        "insert into models values (:id, :created_at, :trained_through, :reason, :family, :recipe,"
+        " :threshold, :checksum, :record, :comparison)",
+        model,
+    )
+
+
+def save_promotion(db: Reader, model_id: str, now: datetime, who: str | None, why: str) -> None:
+    db.execute("insert into promotions values (null, ?, ?, ?, ?)", [model_id, stamp(now), who, why])
+
+
+def promotions(db: Reader) -> list[Row]:
+    return rows(db, "select at, model, who, why from promotions order by id")

@@ -1,0 +1,165 @@
+"""Early-warning scores with their inputs. A rescored day keeps the version first published."""
+
+import json
+from dataclasses import dataclass, fields
+
+from monitor.store.connection import Reader, Row, rows, scalar
+from monitor.store.models import all_models
+
+_CURRENT = "select * from score_records where replaced_in is null"
+_INPUTS = "select * from score_inputs where score_id = ? order by position"
+
+
+@dataclass(frozen=True)
+class Attribution:
+    feature: str
+    title: str
+    unit: str
+    value: float | None
+    """None where the input was missing, and imputed."""
+    shap: float
+    outside_range: bool
+
+
+@dataclass(frozen=True)
+class Score:
+    """`base_value` plus all `shap` is `output`, in `shap_unit`: "log-odds" or "probability".
+
+    As a probability that is `uncalibrated`, and the calibration step leads on to `probability`.
+    """
+
+    date: str
+    system: str
+    model: str
+    origin: str
+    family: str
+    probability: float
+    provisional: bool
+    month_end: bool
+    threshold: float
+    base_rate: float
+    base_value: float
+    output: float
+    shap_unit: str
+    uncalibrated: float
+    return_below: float | None
+    volatility_above: float | None
+    event: str
+    """A clause that completes "the probability that"."""
+    biases: str
+    attributions: tuple[Attribution, ...]
+
+    @property
+    def drivers(self) -> list[Attribution]:
+        """The attributions, largest first."""
+        return sorted(self.attributions, key=lambda one: -abs(one.shap))
+
+    @property
+    def calibration_step(self) -> float:
+        """In probability."""
+        return self.probability - self.uncalibrated
+
+
+@dataclass(frozen=True)
+class WarningSummary:
+    score: Score
+    """The latest on or before the day: before the first model, that is a month's last day."""
+    validated: bool
+    previous: Score | None
+    """The month-end score before it. Its SHAP values compare only if `shap_unit` is the same."""
+    history: list[Row]
+    """Month-end scores, then this one: date, probability, base_rate, threshold, origin, outcome."""
+    record: list[Row]
+    """The walk-forward record, the model first and then the baselines; empty if there is none.
+
+    Keys: model, name, period, months, and auc, onset_auc and brier_skill, each with `_low` and
+    `_high`. An undefined figure is None.
+    """
+
+
+_COLUMNS = [field.name for field in fields(Score) if field.name != "attributions"]
+
+
+def warning_summary(db: Reader, day: object) -> WarningSummary | None:
+    """The early warning as it stands on a day, or None, when `no_score_reason` says why."""
+    score = score_on(db, day)
+    if score is None or no_score_reason(db, day):
+        return None
+    model = next(model for model in all_models(db) if model["id"] == score.model)
+    history = rows(
+        db,
+        "select date, probability, base_rate, threshold, origin, outcome from scores"
+        " where system = ?1 and (date = ?2 or (month_end and date < ?2)) order by date",
+        [score.system, score.date],
+    )
+    previous = score_on(db, history[-2]["date"]) if len(history) > 1 else None
+    validated = score.origin == "live" and bool(model["validated"])
+    return WarningSummary(score, validated, previous, history, json.loads(model["record"]))
+
+
+def no_score_reason(db: Reader, day: object) -> str:
+    """A sentence on why the latest attempt up to a day gave no score, or "" if it gave one."""
+    scored = scalar(db, "select max(date) from scores where date <= ?", [str(day)])
+    sql = (
+        "select reason from score_refusals where date > ? and date <= ? order by date desc limit 1"
+    )
+    return scalar(db, sql, [scored or "", str(day)]) or ("" if scored else "There is no score yet.")
+
+
+def score_on(db: Reader, day: object) -> Score | None:
+    """The latest score on or before a day."""
+    for row in rows(db, f"{_CURRENT} and date <= ? order by date desc limit 1", [str(day)]):
+        attributions = tuple(
+            Attribution(feature, title, unit, value, shap, bool(outside))
+            for _, _, feature, title, unit, value, shap, outside in db.execute(_INPUTS, [row["id"]])
+        )
+        flags = {name: bool(row[name]) for name in ("provisional", "month_end")}
+        return Score(**{name: row[name] for name in _COLUMNS} | flags, attributions=attributions)
+    return None
+
+
+def save_score(db: Reader, score: Score, run_id: int) -> bool:
+    """Store a score unless the same one is there; say whether it was new."""
+    if score_on(db, score.date) == score:
+        return False
+    db.execute("delete from score_refusals where date = ?", [score.date])
+    db.execute(
+        "update score_records set replaced_in = ? where date = ? and replaced_in is null",
+        [run_id, score.date],
+    )
+    version = scalar(db, "select count(*) + 1 from score_records where date = ?", [score.date])
+    score_id = db.execute(
+        f"insert into score_records (version, run_id, {', '.join(_COLUMNS)})"
+        f" values (?, ?{', ?' * len(_COLUMNS)})",
+        [version, run_id, *(getattr(score, name) for name in _COLUMNS)],
+    ).lastrowid
+    for position, one in enumerate(score.attributions):
+        db.execute(
+            "insert into score_inputs values (?, ?, ?, ?, ?, ?, ?, ?)",
+            [score_id, position, *vars(one).values()],
+        )
+    return True
+
+
+def save_refusal(db: Reader, day: str, reason: str) -> None:
+    """A score that the day already has stays: it was sound when it was made."""
+    db.execute(
+        "insert or replace into score_refusals select ?1, ?2"
+        " where not exists (select 1 from scores where date = ?1)",
+        [day, reason],
+    )
+
+
+def live_month_ends(db: Reader, system: str, since: str) -> list[Row]:
+    """The live month-end scores from a date, oldest first."""
+    sql = f"{_CURRENT} and system = ? and origin = 'live' and month_end and date >= ? order by date"
+    return rows(db, sql, [system, since])
+
+
+def awaiting_outcome(db: Reader, system: str, through: str) -> list[Row]:
+    sql = f"{_CURRENT} and system = ? and month_end and outcome is null and date <= ?"
+    return rows(db, sql, [system, through])
+
+
+def save_outcome(db: Reader, score_id: int, stress_followed: bool) -> None:
+    db.execute("update score_records set outcome = ? where id = ?", [stress_followed, score_id])
