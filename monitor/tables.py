@@ -1,5 +1,6 @@
 """Write a table as CSV, xlsx or JSON, so that users' text stays text in a spreadsheet."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
@@ -21,22 +22,41 @@ def write_csv(table: pd.DataFrame, target: Path | TextIO, *, header: bool = True
     safe.to_csv(target, index=False, header=header, lineterminator="\n", date_format="%Y-%m-%d")
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Write `table` without its index, in the format that the suffix names."""
-    match path.suffix.lower():
+def write_chunks(chunks: Iterable[pd.DataFrame], target: Path | TextIO) -> None:
+    """Write a table that comes in parts: CSV to a stream, or the format that a suffix names."""
+    if not isinstance(target, Path):
+        for at, chunk in enumerate(chunks):
+            write_csv(chunk, target, header=at == 0)
+        return
+    match target.suffix.lower():
         case ".csv":
-            write_csv(table, path)
+            with target.open("w", encoding="utf-8", newline="") as file:
+                write_chunks(chunks, file)
         case ".json":
-            table.to_json(path, orient="records", double_precision=15, force_ascii=False)
+            with target.open("w", encoding="utf-8") as file:
+                file.write("[")
+                for at, chunk in enumerate(part for part in chunks if len(part)):
+                    records = chunk.to_json(
+                        orient="records", double_precision=15, force_ascii=False
+                    )
+                    file.write(("," if at else "") + records[1:-1])
+                file.write("]\n")
         case ".xlsx":
-            if len(table) > XLSX_ROWS:
-                raise InputError(
-                    f"{path}: {len(table):,} rows do not fit a worksheet. "
-                    "Write a .csv file, or choose fewer dates."
-                )
             options = {"strings_to_formulas": False, "strings_to_urls": False}
-            table.to_excel(
-                path, index=False, engine="xlsxwriter", engine_kwargs={"options": options}
+            _one_worksheet(chunks, target).to_excel(
+                target, index=False, engine="xlsxwriter", engine_kwargs={"options": options}
             )
         case _:
-            raise InputError(f"{path}: the name must end in .csv, .xlsx or .json")
+            raise InputError(f"{target}: the name must end in .csv, .xlsx or .json")
+
+
+def _one_worksheet(chunks: Iterable[pd.DataFrame], path: Path) -> pd.DataFrame:
+    parts = []
+    for chunk in chunks:
+        parts.append(chunk)
+        if sum(len(part) for part in parts) > XLSX_ROWS:
+            raise InputError(
+                f"{path}: over {XLSX_ROWS:,} rows do not fit a worksheet. "
+                "Write a .csv file, or choose fewer dates."
+            )
+    return pd.concat(parts)

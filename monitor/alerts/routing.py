@@ -1,0 +1,29 @@
+"""Which channels an alert reaches."""
+
+from monitor.config import Config
+from monitor.settings.base import SEVERITY_RANK
+
+
+def channels_for(config: Config, system: str, severity: str) -> list[str]:
+    """An alert about the monitor itself has no system, and passes every channel's `systems`."""
+    return [
+        name
+        for name, channel in config.channels.items()
+        if SEVERITY_RANK[severity] >= SEVERITY_RANK[channel.min_severity]
+        and (not system or channel.systems is None or system in channel.systems)
+    ]
+
+
+def unrouted_rules(config: Config) -> list[str]:
+    """The rules that could fire with nobody told, unless the user has said that is intended."""
+    if config.alerts.allow_unrouted:
+        return []
+    return [
+        f"{name} ({system})"
+        for system in config.systems
+        for name, severity in [
+            *((name, rule.severity) for name, rule in config.rules_of(system).items()),
+            ("stale_data", "warning"),
+        ]
+        if not channels_for(config, system, severity)
+    ]

@@ -1,0 +1,121 @@
+"""config.toml as typed, validated settings."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic_core import ErrorDetails
+
+from monitor.errors import InputError
+from monitor.settings.base import ConfigPath, Settings, suggestion
+from monitor.settings.briefing import BriefingSettings
+from monitor.settings.channels import Channel
+from monitor.settings.compute import Compute
+from monitor.settings.rules import BUILT_IN_RULES, DEFAULT_RULES, AlertSettings, Rule
+from monitor.settings.service import Schedule, Service
+from monitor.settings.sources import Sources
+from monitor.settings.systems import System
+from monitor.settings.warning import WarningSettings
+
+SHIPPED_CONFIG = Path(__file__).parent / "config.toml"
+
+
+class Config(Settings):
+    state: ConfigPath = Field(Path("state"), validate_default=True)
+    systems: dict[str, System] = Field(min_length=1)
+    rules: dict[str, Rule] = Field({}, validate_default=True)
+    channels: dict[str, Channel] = {}
+    warning: WarningSettings | None = None
+    alerts: AlertSettings = Field(default_factory=AlertSettings)
+    briefing: BriefingSettings = Field(default_factory=BriefingSettings)
+    sources: Sources = Field(default_factory=Sources)
+    schedule: Schedule = Field(default_factory=Schedule)
+    service: Service = Field(default_factory=Service)
+    compute: Compute = Field(default_factory=Compute)
+    _folder: Path = Path()
+
+    def model_post_init(self, context: Any) -> None:
+        self._folder = Path((context or {}).get("folder", "."))
+
+    @field_validator("rules", mode="before")
+    @classmethod
+    def _on_top_of_the_defaults(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        if taken := set(given) & set(BUILT_IN_RULES):
+            raise ValueError(f"{min(taken)} is a built-in alert: give the rule another name")
+        return DEFAULT_RULES | {
+            name: DEFAULT_RULES.get(name, {}) | rule if isinstance(rule, dict) else rule
+            for name, rule in given.items()
+        }
+
+    @model_validator(mode="after")
+    def _names_known_systems(self) -> Self:
+        named = {f"rules.{name}.systems": rule.systems for name, rule in self.rules.items()}
+        named |= {f"channels.{name}.systems": to.systems for name, to in self.channels.items()}
+        named |= {"warning.system": (self.warning.system,)} if self.warning else {}
+        for setting, systems in named.items():
+            for system in set(systems or ()) - set(self.systems):
+                hint = suggestion(system, list(self.systems))
+                raise ValueError(f"{setting}: no system is called '{system}'. {hint}")
+        for name, rule in self.rules.items():
+            if rule.measure == "probability" and self.warning is None:
+                raise ValueError(f"rules.{name}: probability needs a [warning] section")
+        return self
+
+    @property
+    def folder(self) -> Path:
+        """The folder that relative paths start from."""
+        return self._folder
+
+    @property
+    def database(self) -> Path:
+        return self.state / "monitor.db"
+
+    def title(self, system: str) -> str:
+        return (self.systems[system].title if system in self.systems else None) or system
+
+    def rules_of(self, system: str) -> dict[str, Rule]:
+        """The rules that watch a system."""
+        scored = self.warning is not None and self.warning.system == system
+        return {
+            name: rule
+            for name, rule in self.rules.items()
+            if rule.enabled
+            and (rule.systems is None or system in rule.systems)
+            and (rule.measure != "probability" or scored)
+        }
+
+
+def load_config(path: Path) -> Config:
+    """Read and check a configuration. `MONITOR_STATE` overrides its state folder."""
+    try:
+        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        raise InputError(
+            f"{path}: no such file. Write one with `monitor init`, or name yours with --config."
+        ) from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+    if state := os.environ.get("MONITOR_STATE"):
+        data["state"] = Path(state).expanduser().absolute()
+    try:
+        return Config.model_validate(data, context={"folder": path.absolute().parent})
+    except ValidationError as error:
+        problems = dict.fromkeys(_describe(problem) for problem in error.errors())
+        raise InputError(f"{path}: " + "\n  ".join(problems)) from None
+
+
+def _describe(problem: ErrorDetails) -> str:
+    place = [str(part) for part in problem["loc"]]
+    if place[:1] == ["channels"]:
+        del place[2:3]  # pydantic adds the channel's type, which is not a key of the file
+    text = "this setting is required" if problem["type"] == "missing" else problem["msg"]
+    text = text.removeprefix("Value error, ")
+    return f"{'.'.join(place)}: {text}" if place else text

@@ -1,0 +1,139 @@
+"""One pass: ingest, measure, score, alert, brief, deliver. Only this module knows the order."""
+
+import logging
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from sqlite_utils import Database
+
+from monitor.alerts.delivery import undelivered
+from monitor.config import Config
+from monitor.errors import InputError
+from monitor.indices.closes import Closes
+from monitor.indices.membership import Plan, plan_periods, require_readings
+from monitor.progress import Progress, no_progress
+from monitor.sources.system_files import Unreadable
+from monitor.stages import briefing, prices, quality
+from monitor.stages.context import Context
+from monitor.stages.deliver import deliver
+from monitor.stages.fetch import YahooPrices
+from monitor.stages.guard import guarded
+from monitor.stages.readings import update_readings
+from monitor.store.alerts import open_alerts
+from monitor.store.database import open_database, save_copy, transaction, writer_lock
+from monitor.store.history import latest_date
+from monitor.store.runs import finish_run, last_run, start_run
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class CycleReport:
+    failures: list[str]
+    """A line for each stage or source that is failing. Each has been alerted."""
+    undelivered: int
+    """Messages that a channel has not taken."""
+    source_failed: bool
+    """Whether running the cycle again soon could help."""
+
+    @property
+    def ok(self) -> bool:
+        return not self.failures and not self.undelivered
+
+
+def run_cycle(
+    config: Config, now: datetime, through: date | None = None, progress: Progress = no_progress
+) -> CycleReport:
+    """Bring the state up to the end of `through`, by default today. Repeating it changes nothing.
+
+    Raises InputError, with the state untouched, when a first run finds nothing usable.
+    """
+    today = now.astimezone(config.schedule.zone).date()
+    first = (
+        None if config.database.exists() else _first_ingest(config, now, through or today, progress)
+    )
+    with writer_lock(config.state), open_database(config.database) as db:
+        day = _last_day(db, config, through, today)
+        context = Context(config, db, now, day, first or start_run(db, now, day), progress)
+        yahoo = YahooPrices(context)
+        for system in config.systems:
+            closes = None
+            with guarded(context, "prices", system):
+                closes = None if first else prices.ingest(context, system, yahoo)[0]
+            with guarded(context, "indices", system):
+                plan = _plan(context, system, closes)
+                quality.review(context, system, plan)
+                update_readings(context, system, plan)
+        with guarded(context, "alerts"), transaction(db):
+            context.ledger.follow_up()
+            briefing.queue_scheduled(context)
+        deliver(context, ignore_back_off=True)
+        report = _report(db, config)
+        finish_run(db, context.run_id, now, ok=not report.failures)
+        return report
+
+
+def deliver_outbox(config: Config, now: datetime) -> CycleReport:
+    """Retry the messages that are due, between cycles."""
+    with writer_lock(config.state), open_database(config.database) as db:
+        if run := last_run(db):
+            through = date.fromisoformat(run["through"])
+            deliver(Context(config, db, now, through, run["id"]), ignore_back_off=False)
+        return _report(db, config)
+
+
+def _first_ingest(config: Config, now: datetime, through: date, progress: Progress) -> int:
+    """Gather the prices in memory, and start a history only if they can be used. Gives the run."""
+    with open_database(None) as db:
+        context = Context(config, db, now, through, start_run(db, now, through), progress)
+        yahoo = YahooPrices(context)
+        problems = []
+        for system in config.systems:
+            closes, failures = prices.ingest(context, system, yahoo)
+            if unreadable := [str(one.error) for one in failures if isinstance(one, Unreadable)]:
+                raise InputError("\n  ".join(dict.fromkeys(unreadable)))
+            try:
+                _plan(context, system, closes)
+            except InputError as error:
+                cause = f" ({failures[0].error})" if failures else ""
+                problems.append(f"systems.{system}: {error}{cause}")
+        if len(problems) == len(config.systems):
+            raise InputError("\n  ".join(problems))
+        with writer_lock(config.state):
+            if config.database.exists():
+                raise InputError(f"Another monitor has just started a history in {config.state}.")
+            save_copy(db, config.database)
+        return context.run_id
+
+
+def _plan(context: Context, name: str, closes: dict[str, Closes] | None) -> Plan:
+    system = context.config.systems[name]
+    if closes is None:
+        closes = prices.stored_closes(context.db, name, system)
+    panel = context.panels[name] = prices.panel_of(
+        context.db, system, closes, context.through, save=True
+    )
+    plan = plan_periods(panel, system.ernn.min_rows, system.start)
+    require_readings(panel, plan)
+    return plan
+
+
+def _last_day(db: Database, config: Config, asked: date | None, today: date) -> date:
+    stored = max(latest_date(db, system) for system in config.systems)
+    if asked is None:
+        return max(today, date.fromisoformat(stored)) if stored else today
+    if str(asked) < stored:
+        raise InputError(
+            f"--as-of {asked} is before the last stored reading, {stored}. To look back, use "
+            "`export --to` or `brief --date`; to replay, set MONITOR_STATE to an empty folder."
+        )
+    return asked
+
+
+def _report(db: Database, config: Config) -> CycleReport:
+    failing = [row for row in open_alerts(db) if row["rule"] in ("stage_failed", "source_failed")]
+    return CycleReport(
+        [f"{row['headline']}: {row['detail']}" for row in failing],
+        len(undelivered(db, config)),
+        any(row["rule"] == "source_failed" for row in failing),
+    )

@@ -1,0 +1,64 @@
+"""A receiver's training rows: its own returns, and each source's return over the same span."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.indices.closes import RETURN_DECIMALS, Flags, Floats, Positions
+from monitor.indices.panel import Panel
+from monitor.settings.ernn import ErnnSettings
+
+LATE_CLOSE_HOURS = 6
+SETTLING_RETURNS = 5
+"""A series' first returns have no volatility worth dividing by."""
+LOOK_BACK = 2
+"""A window reaches back at most this many times its length to make up for dropped rows."""
+
+
+@dataclass(frozen=True)
+class Aligned:
+    """One row per whole return of the receiver, and one input column per series of the panel."""
+
+    rows: Positions
+    inputs: Floats
+    target: Floats
+    spoiled: Flags
+    """Inputs that span a missing close or a withheld return."""
+    scale: Floats
+    """What each row's inputs and target have been divided by."""
+
+    def window(self, sources: Positions, before: int, size: int) -> tuple[Floats, Floats]:
+        """The last `size` clean rows before a row of the panel, as (X, y)."""
+        end = int(np.searchsorted(self.rows, before))
+        begin = max(end - LOOK_BACK * size, 0)
+        chosen = begin + np.flatnonzero(~self.spoiled[begin:end, sources].any(axis=1))[-size:]
+        return self.inputs[chosen][:, sources], self.target[chosen]
+
+
+def align(panel: Panel, receiver: int, first: int, last: int, settings: ErnnSettings) -> Aligned:
+    """The rows that any refit between two rows of the panel can need."""
+    own = np.flatnonzero(panel.traded[:, receiver])
+    usable = np.flatnonzero(panel.whole[own, receiver])[SETTLING_RETURNS:]
+    usable = usable[panel.volatility[own[usable - 1], receiver] > 0]
+    begin, end = np.searchsorted(own[usable], [first, last])
+    usable = usable[max(begin - LOOK_BACK * settings.window, 0) : end]
+    rows, previous = own[usable], own[usable - 1]
+
+    inputs = np.empty((len(rows), len(panel.names)))
+    spoiled = np.empty(inputs.shape, dtype=bool)
+    hours_later = panel.close_hours - panel.close_hours[receiver]
+    lags = (hours_later > LATE_CLOSE_HOURS) & settings.align_closes
+    for lag in np.unique(lags).astype(int):
+        sources = lags == lag
+        to, since = rows - lag, previous - lag
+        inputs[:, sources] = (panel.log_prices[to] - panel.log_prices[since])[:, sources]
+        withheld = panel.withheld_so_far[to] != panel.withheld_so_far[since]
+        spoiled[:, sources] = (panel.stale[to] | panel.stale[since] | withheld)[:, sources]
+    scale = row_scale(panel, previous, receiver, settings)
+    inputs /= 10**RETURN_DECIMALS * scale[:, None]
+    return Aligned(rows, inputs, panel.returns[rows, receiver] / scale, spoiled, scale)
+
+
+def row_scale(panel: Panel, rows: Positions, receiver: int, settings: ErnnSettings) -> Floats:
+    """The receiver's volatility at the end of each row, which keeps tanh from saturating."""
+    return panel.volatility[rows, receiver] if settings.scale_by_volatility else np.ones(len(rows))

@@ -1,0 +1,182 @@
+"""All of a system's series on one grid of calendar days."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import blake2b
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from monitor.errors import InputError
+from monitor.indices.closes import RETURN_DECIMALS, Days, Flags, Floats, Positions
+from monitor.indices.quality import Finding, Member, clean, run_lengths
+
+VOLATILITY_WEIGHT = 0.06
+LIVE_DAYS = 14
+"""A series with no close for this many calendar days has no say in whether a day was a holiday."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Arrays have a row per calendar day and a column per series, in the order of `members`."""
+
+    members: Sequence[Member]
+    grid: Days
+    traded: Flags
+    returns: Floats
+    """Percent log returns; NaN where there is none, or it is withheld."""
+    missing: Flags
+    """A trading day of a listed series, with no usable close."""
+    withheld: Flags
+    findings: list[Finding]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(member.name for member in self.members)
+
+    @cached_property
+    def close_hours(self) -> Floats:
+        """Per series; NaN without a calendar."""
+        return np.array(
+            [one.calendar.close_hour if one.calendar else np.nan for one in self.members]
+        )
+
+    @cached_property
+    def published(self) -> Positions:
+        """The rows on which any series traded."""
+        return np.flatnonzero(self.traded.any(axis=1))
+
+    @cached_property
+    def stale(self) -> Flags:
+        """Whether a close has been missed since the series' last one."""
+        return _since(self.missing, self.traded) > 0
+
+    @cached_property
+    def idle(self) -> NDArray[np.int64]:
+        """Trading days since the series' price last changed."""
+        return _since(self.missing | self.traded, self.traded & (self.returns != 0))
+
+    @cached_property
+    def whole(self) -> Flags:
+        """Returns that cover exactly one trading day, and so may be fitted."""
+        whole: Flags = ~np.isnan(self.returns)
+        whole[1:] &= ~self.stale[:-1]
+        return whole
+
+    @cached_property
+    def volatility(self) -> Floats:
+        """Known at the end of each day."""
+        return np.sqrt(running_average(self.returns**2, VOLATILITY_WEIGHT))
+
+    @cached_property
+    def log_prices(self) -> NDArray[np.int64]:
+        """Summed returns in whole units of their last decimal, so that any span is exact."""
+        return np.cumsum(self._return_units, axis=0)
+
+    @cached_property
+    def withheld_so_far(self) -> NDArray[np.int64]:
+        return np.cumsum(self.withheld, axis=0, dtype=np.int64)
+
+    @cached_property
+    def digests(self) -> NDArray[np.uint64]:
+        """Per day, a fingerprint of everything in the panel up to that day, and nothing later."""
+        state = self.traded + 2 * self.missing + 4 * self.withheld
+        labels = [f"{name} {hour}" for name, hour in zip(self.names, self.close_hours, strict=True)]
+        return running_digest(self.grid, labels, self._return_units * 8 + state)
+
+    @cached_property
+    def return_frame(self) -> pd.DataFrame:
+        """Returns on the published days."""
+        index = pd.DatetimeIndex(self.grid[self.published], name="date")
+        return pd.DataFrame(self.returns[self.published], index=index, columns=list(self.names))
+
+    @cached_property
+    def _return_units(self) -> NDArray[np.int64]:
+        return np.rint(np.nan_to_num(self.returns) * 10**RETURN_DECIMALS).astype(np.int64)
+
+    def columns(self, names: Sequence[str]) -> Positions:
+        position = {name: at for at, name in enumerate(self.names)}
+        return np.array([position[name] for name in names], dtype=np.intp)
+
+    def row(self, day: object) -> int:
+        """The row of a date, which may lie outside the grid."""
+        return int((np.datetime64(str(day), "D") - self.grid[0]).astype(int))
+
+
+def build_panel(members: Sequence[Member]) -> Panel:
+    """Clean the series that have closes, and line them up by name."""
+    members = sorted((one for one in members if len(one.closes.days)), key=lambda one: one.name)
+    if len(members) < 2:
+        found = f"only {members[0].name} has" if members else "none has"
+        raise InputError(f"a system needs at least two series with closes, and {found} any")
+    first = min(member.closes.days[0] for member in members)
+    grid = np.arange(first, max(member.closes.days[-1] for member in members) + 1)
+    shape = (len(grid), len(members))
+    traded, session, shut = (np.zeros(shape, dtype=bool, order="F") for _ in range(3))
+    returns = np.full(shape, np.nan, order="F")
+    withheld = np.zeros(shape, dtype=bool, order="F")
+    frozen_days = _frozen_days(members, grid)
+    findings = []
+    for column, member in enumerate(members):
+        cleaned = clean(member, frozen_days)
+        rows = (cleaned.days - first).astype(np.intp)
+        traded[rows, column] = True
+        returns[rows[1:], column] = cleaned.returns[1:]
+        withheld[rows, column] = np.isnan(cleaned.returns)
+        session[:, column], shut[:, column] = member.scheduled(grid)
+        findings += cleaned.findings
+    if not (session | shut).all():
+        session |= ~shut & _most_others_traded(traded)
+    missing = session & ~traded & np.logical_or.accumulate(traded, axis=0)
+    return Panel(members, grid, traded, returns, missing, withheld, findings)
+
+
+def running_average(values: Floats, weight: float) -> Floats:
+    """An exponential average down each column, carried over blanks."""
+    average: Floats = pd.DataFrame(values).ewm(alpha=weight, ignore_na=True).mean().to_numpy()
+    return average
+
+
+def running_digest(
+    days: Days, labels: Sequence[str], cells: NDArray[np.int64]
+) -> NDArray[np.uint64]:
+    """A cumulative hash of a table, to which zero cells and the column order add nothing."""
+    keys = [int.from_bytes(blake2b(label.encode(), digest_size=8).digest()) for label in labels]
+    places = _scramble(days.astype(np.int64).view(np.uint64))[:, None] ^ np.array(keys, np.uint64)
+    hashes = _scramble(places + cells.view(np.uint64))
+    return np.cumsum(hashes.sum(axis=1, where=cells != 0), dtype=np.uint64)
+
+
+def _scramble(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The SplitMix64 finaliser: no library hashes an array cell by cell with a stable result."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+def _since(counted: Flags, reset: Flags) -> NDArray[np.int64]:
+    """How many counted rows have passed since the last reset, down each column."""
+    count = np.cumsum(counted, axis=0, dtype=np.int64)
+    return count - np.maximum.accumulate(np.where(reset, count, 0), axis=0)
+
+
+def _frozen_days(members: Sequence[Member], grid: Days) -> Days:
+    """Days on which two or more series have a close, and each repeats its last."""
+    repeated, moved = np.zeros((2, len(grid)), dtype=int)
+    for member in members:
+        rows = (member.closes.days[1:] - grid[0]).astype(np.intp)
+        same = member.closes.returns[1:] == 0
+        repeated[rows] += same
+        moved[rows] += ~same
+    return grid[(repeated >= 2) & (moved == 0)]
+
+
+def _most_others_traded(traded: Flags) -> Flags:
+    """Without a calendar, a trading day is one on which at least half of the others traded."""
+    live = (run_lengths(~traded) <= LIVE_DAYS) & np.logical_or.accumulate(traded, axis=0)
+    others = live.sum(axis=1, keepdims=True) - live
+    trading = traded.sum(axis=1, keepdims=True)
+    result: Flags = (trading > 0) & (2 * trading >= others)
+    return result

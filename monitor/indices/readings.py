@@ -1,0 +1,188 @@
+"""TERES, slopes, SFI, SHI and SNRI from fitted networks, and SNRI against its own past."""
+
+from bisect import bisect_left, insort
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from statistics import median
+
+import numpy as np
+
+from monitor.ernn.network import Network
+from monitor.indices.alignment import row_scale
+from monitor.indices.closes import Flags, Floats, Positions
+from monitor.indices.evar import Evar
+from monitor.indices.membership import BASELINE_DAYS, Period
+from monitor.indices.panel import Panel
+from monitor.settings.ernn import ErnnSettings
+
+METHOD_VERSION = 1
+"""Raise this with any change that moves a number: stored readings are then recomputed."""
+SLOPE_DECIMALS = 7
+PERCENTILE_DAYS = 750
+
+
+@dataclass(frozen=True)
+class Spillovers:
+    """Arrays by day and member; `slopes[day, receiver, source]`."""
+
+    evar: Floats
+    teres: Floats
+    slopes: Floats
+
+    @property
+    def sfi(self) -> Floats:
+        return _total(np.abs(self.slopes) * (1 + np.abs(self.evar))[:, None, :])
+
+    @property
+    def shi(self) -> Floats:
+        by_source = np.abs(self.slopes).transpose(0, 2, 1)
+        return _total(by_source * (1 + np.abs(self.teres))[:, None, :])
+
+    @property
+    def snri(self) -> Floats:
+        return _total(self.sfi * (1 + np.abs(self.teres)))
+
+    @property
+    def link_strength(self) -> Floats:
+        return _total(_total(np.abs(self.slopes)))
+
+
+@dataclass(frozen=True)
+class Block:
+    """The readings of one period."""
+
+    period: Period
+    rows: Positions
+    slopes: Floats
+    system: dict[str, Floats]
+    members: dict[str, Floats]
+    provisional: Flags
+
+
+@dataclass
+class Past:
+    """What the readings so far pass on to the next one."""
+
+    levels: list[float] = field(default_factory=list)
+    warm_up: list[float] = field(default_factory=list)
+    """Levels before the first published day, which give it a baseline."""
+    link: float = 1.0
+    """`level` over SNRI: the product of all the steps that changes of members would have made."""
+    members: tuple[str, ...] = ()
+    networks: Sequence[Network] = ()
+
+
+def compute_readings(
+    panel: Panel,
+    fitted: Iterable[tuple[Period, Sequence[Network]]],
+    settings: ErnnSettings,
+    first_row: int,
+    past: Past,
+) -> Iterator[Block]:
+    """Readings from `first_row` on. `past` is kept up to date; earlier rows warm up an empty one.
+
+    A day whose networks are missing or empty, or whose SNRI is not finite, gets no reading.
+    """
+    evar = Evar(panel, settings)
+    ranked = sorted(past.levels)
+
+    def spillovers(rows: Positions, members: Sequence[str], nets: Sequence[Network]) -> Spillovers:
+        return _spillovers(panel, evar, rows, panel.columns(members), nets, settings)
+
+    for period, networks in fitted:
+        rows = period.rows[period.rows >= first_row] if past.levels else period.rows
+        if not networks or not len(rows):
+            continue
+        day = spillovers(rows, period.members, networks)
+        snri = day.snri
+        good = np.flatnonzero(np.isfinite(snri) & (snri > 0))
+        if not len(good):
+            continue
+        if past.members and past.members != period.members:
+            before = spillovers(rows[good[:1]], past.members, past.networks).snri[0]
+            past.link *= before / snri[good[0]] if np.isfinite(before) and before > 0 else 1
+        past.members, past.networks = period.members, networks
+
+        past.warm_up += (snri[good[rows[good] < first_row]] * past.link).tolist()
+        good = good[rows[good] >= first_row]
+        if not len(good):
+            continue
+        if not past.levels:
+            past.warm_up, past.link = [level / past.link for level in past.warm_up], 1.0
+        rows, level = rows[good], snri[good] * past.link
+        baseline, percentile = _against_past(level, past, ranked)
+        cells = np.ix_(rows, panel.columns(period.members))
+        returns, volatility = panel.returns[cells], panel.volatility[cells[0] - 1, cells[1]]
+        yield Block(
+            period,
+            rows,
+            day.slopes[good],
+            system={
+                "snri": snri[good],
+                "level": level,
+                "ratio": level / baseline,
+                "percentile": percentile,
+                "link_strength": day.link_strength[good],
+                "baseline": baseline,
+                "link": np.full(len(rows), past.link),
+            },
+            members={
+                "evar": day.evar[good],
+                "teres": day.teres[good],
+                "sfi": day.sfi[good],
+                "shi": day.shi[good],
+                "log_return": returns,
+                "volatility": volatility,
+                "shock": shock(returns, volatility),
+            },
+            provisional=(panel.stale[cells] | panel.withheld[cells]).any(axis=1),
+        )
+
+
+def shock(returns: Floats, volatility: Floats) -> Floats:
+    """Above 1 for a fall of over 5% and 6 times the volatility, or for any fall of over 25%."""
+    fall = -100 * np.expm1(returns / 100)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        unusual = np.fmin(fall / 5, -returns / (6 * volatility))
+    score: Floats = np.maximum(np.maximum(unusual, fall / 25), 0)
+    return score
+
+
+def _total(values: Floats) -> Floats:
+    """A sum over the last axis in an order that does not depend on the other axes."""
+    total: Floats = np.ascontiguousarray(values).sum(axis=-1)
+    return total
+
+
+def _spillovers(
+    panel: Panel,
+    model: Evar,
+    rows: Positions,
+    columns: Positions,
+    networks: Sequence[Network],
+    settings: ErnnSettings,
+) -> Spillovers:
+    evar = model.at(rows, columns)
+    teres = np.empty_like(evar)
+    slopes = np.zeros((len(rows), len(columns), len(columns)))
+    for at, (column, network) in enumerate(zip(columns, networks, strict=True)):
+        sources = columns != column
+        scale = row_scale(panel, rows, column, settings)
+        output, slopes[:, at, sources] = network.evaluate(evar[:, sources] / scale[:, None])
+        teres[:, at] = output * scale
+    # The indices come from slopes as stored, so that an export reproduces them.
+    return Spillovers(evar, teres, np.round(slopes, SLOPE_DECIMALS))
+
+
+def _against_past(new: Floats, past: Past, ranked: list[float]) -> tuple[Floats, Floats]:
+    """Each new level's baseline and percentile; it then joins the past and its sorted copy."""
+    baseline, percentile = np.full((2, len(new)), np.nan)
+    for at, level in enumerate(new.tolist()):
+        recent = (past.warm_up + past.levels[-BASELINE_DAYS:])[-BASELINE_DAYS:]
+        if len(recent) == BASELINE_DAYS:
+            baseline[at] = median(recent)
+        if len(ranked) >= PERCENTILE_DAYS:
+            percentile[at] = 100 * bisect_left(ranked, level) / len(ranked)
+        past.levels.append(level)
+        insort(ranked, level)
+    return baseline, percentile

@@ -1,0 +1,1 @@
+"""The briefing: what most users ever see."""

@@ -1,0 +1,59 @@
+"""A set of markets or institutions that is measured together: `[systems.NAME]`."""
+
+from datetime import date
+from typing import Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from monitor.settings.crosschecks import CrosscheckSettings
+from monitor.settings.ernn import ErnnSettings
+from monitor.settings.files import FileFormat
+from monitor.settings.series import CalendarCode, Series
+from monitor.settings.warning import NetworkSettings
+
+MAX_MEMBERS = 500
+
+
+class System(FileFormat):
+    """Its file settings and its calendar are the defaults of its series."""
+
+    title: str | None = None
+    start: date | None = None
+    calendar: CalendarCode | None = None
+    holidays: tuple[date, ...] = ()
+    files: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    series: dict[str, Series] = Field({}, max_length=MAX_MEMBERS)
+    stale_days: int | None = Field(None, ge=1)
+    ernn: ErnnSettings = Field(default_factory=ErnnSettings)
+    network: NetworkSettings = Field(default_factory=NetworkSettings)
+    crosschecks: CrosscheckSettings = Field(default_factory=CrosscheckSettings)
+
+    @field_validator("files", "exclude", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: Any) -> Any:
+        return (value,) if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _has_members(self) -> Self:
+        if self.files:
+            return self
+        for name, series in self.series.items():
+            if not series.has_source:
+                raise ValueError(f"series {name} needs a source: file or yahoo")
+        if len(self.series) < 2:
+            raise ValueError(
+                f"a system needs at least two series, and this has {len(self.series)}. "
+                "Add them under series, or name files that hold them."
+            )
+        return self
+
+    def settings_of(self, name: str) -> Series:
+        """A series' settings, with the system's filled in where it gives none."""
+        own = self.series.get(name) or Series()
+        inherited = {
+            key: getattr(self, key)
+            for key in (*FileFormat.model_fields, "calendar")
+            if getattr(own, key) is None
+        }
+        return own.model_copy(update=inherited | {"holidays": own.holidays + self.holidays})

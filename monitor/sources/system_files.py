@@ -1,0 +1,101 @@
+"""Read the price files of one system."""
+
+import glob
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from monitor.errors import InputError
+from monitor.settings.files import FileFormat
+from monitor.settings.series import Series
+from monitor.settings.systems import MAX_MEMBERS, System
+from monitor.sources.files.daily import require_daily_prices
+from monitor.sources.files.reader import FileTable, read_file, read_series
+
+
+@dataclass(frozen=True)
+class Fetched:
+    name: str
+    origin: str
+    """The setting that brings this series in."""
+    prices: pd.Series
+    unfinished: pd.Timestamp | None = None
+    """A last row that may have been cut short."""
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    subject: str
+    error: InputError
+
+
+def pattern_origin(pattern: str) -> str:
+    return f"files:{pattern}"
+
+
+def read_system_files(system: System, folder: Path) -> Iterator[Fetched | Unreadable]:
+    """Every series that the system takes from files. One bad file does not stop the others."""
+    for name, series in system.series.items():
+        if series.file is not None:
+            try:
+                table = read_series(series.file, system.settings_of(name), name)
+            except InputError as error:
+                yield Unreadable(name, error)
+            else:
+                yield _checked(name, _file_origin(series), table, series.file)
+
+    taken = {*system.exclude, *(name for name, one in system.series.items() if one.has_source)}
+    homes: dict[str, Path] = {}
+    for path, pattern in _matches(system, folder).items():
+        try:
+            table = read_file(path, _format_for(system, path))
+        except InputError as error:
+            yield Unreadable(path.name, error)
+            continue
+        names = [name for name in table.series if name not in taken]
+        if len(homes) + len(names) > MAX_MEMBERS:
+            text = (
+                f"{path}: a system can have at most {MAX_MEMBERS} series. Split it, or use exclude."
+            )
+            yield Unreadable(path.name, InputError(text))
+            return
+        for name in names:
+            if homes.setdefault(name, path) == path:
+                yield _checked(name, pattern_origin(pattern), table, path)
+            else:
+                text = f"{name} is in both {homes[name]} and {path}. Keep one of the files."
+                yield Unreadable(name, InputError(text))
+
+
+def _file_origin(series: Series) -> str:
+    return f"file:{series.file.name if series.file else ''}:{series.column or ''}"
+
+
+def _format_for(system: System, path: Path) -> FileFormat:
+    """A file named after a series takes that series' settings."""
+    return system.settings_of(path.stem) if path.stem in system.series else system
+
+
+def _matches(system: System, folder: Path) -> dict[Path, str]:
+    """Each file with its pattern. A pattern without a match stays, for the reader to report."""
+    found: dict[Path, str] = {}
+    for pattern in system.files:
+        literal = folder / Path(pattern).expanduser()
+        names = glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+        # Spreadsheets leave a "~$" lock file beside an open workbook.
+        paths = [folder / name for name in sorted(names) if not Path(name).name.startswith("~$")]
+        for path in (
+            [literal] if literal.is_file() else [p for p in paths if p.is_file()] or [literal]
+        ):
+            found.setdefault(path, pattern)
+    return found
+
+
+def _checked(name: str, origin: str, table: FileTable, path: Path) -> Fetched | Unreadable:
+    try:
+        require_daily_prices(name, table.series[name], path)
+    except InputError as error:
+        return Unreadable(name, error)
+    return Fetched(name, origin, table.series[name], table.unfinished)

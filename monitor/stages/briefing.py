@@ -1,0 +1,73 @@
+"""Queue the scheduled briefings, and archive the PDF that a message carries."""
+
+from itertools import count
+
+from monitor.alerts.ledger import stable_id
+from monitor.alerts.message import Notice
+from monitor.stages.context import Context
+from monitor.store.alerts import open_alerts
+from monitor.store.database import transaction
+from monitor.store.history import latest_date
+from monitor.store.outbox import enqueue
+from monitor.store.runs import get_mark, set_mark
+
+
+def briefing_day(context: Context) -> str:
+    """The date of the newest reading, or "" if there is none."""
+    return max(latest_date(context.db, system) for system in context.config.systems)
+
+
+def queue_scheduled(context: Context) -> None:
+    """Once for each new reading date, week or month. A week or month counts from the next one."""
+    db, day = context.db, briefing_day(context)
+    periods = {
+        "daily": day,
+        "weekly": f"{context.through:%G-%V}",
+        "monthly": f"{context.through:%Y-%m}",
+    }
+    for name, channel in context.config.channels.items() if day else ():
+        if channel.briefing == "none":
+            continue
+        period = periods[channel.briefing]
+        with transaction(db):
+            last = get_mark(db, "briefing", name, channel.briefing)
+            if period > (last or ""):
+                set_mark(db, "briefing", name, channel.briefing, value=period)
+                if last is not None or channel.briefing == "daily":
+                    notice = _notice(context, channel.briefing, period, day, channel.systems)
+                    enqueue(db, notice.id, name, notice.model_dump_json(), context.now)
+
+
+def archive(context: Context, systems: tuple[str, ...] | None) -> str:
+    """Write the newest briefing on these systems, and give its path within the state folder."""
+    from monitor.reports.briefing.document import briefing_html  # Slow, and seldom needed.
+    from monitor.reports.pdf import html_to_pdf
+
+    day = briefing_day(context)
+    pdf = html_to_pdf(briefing_html(context.db, context.config, day, systems=systems))
+    folder = context.config.state / "briefings"
+    folder.mkdir(exist_ok=True)
+    names = (f"briefing-{day}{f'-{edition}' if edition > 1 else ''}.pdf" for edition in count(1))
+    name = next(name for name in names if not (folder / name).exists())
+    draft = folder / "draft.part"
+    draft.write_bytes(pdf)
+    draft.replace(folder / name)
+    return f"{folder.name}/{name}"
+
+
+def _notice(
+    context: Context, schedule: str, period: str, day: str, systems: tuple[str, ...] | None
+) -> Notice:
+    firing = [
+        row for row in open_alerts(context.db) if systems is None or row["system"] in ("", *systems)
+    ]
+    state = {0: "no alert is open", 1: "1 alert is open"}.get(
+        len(firing), f"{len(firing)} alerts are open"
+    )
+    return Notice(
+        id=stable_id("briefing", schedule, period),
+        kind="briefing",
+        date=day,
+        headline=f"{schedule.capitalize()} briefing on {day}: {state}",
+        detail=firing[0]["headline"] if firing else "",
+    )

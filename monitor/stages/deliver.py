@@ -1,0 +1,49 @@
+"""Turn waiting notices into messages with their briefing, and send whatever is pending."""
+
+from monitor.alerts.compose import Batch, ready_batches, seal
+from monitor.alerts.delivery import failing_channels, send_pending
+from monitor.stages.briefing import archive, briefing_day
+from monitor.stages.context import Context
+from monitor.stages.guard import guarded
+from monitor.store.database import transaction
+
+NO_BRIEFING = "The briefing could not be made, so none is attached."
+
+
+def deliver(context: Context, *, ignore_back_off: bool) -> None:
+    db, config, now = context.db, context.config, context.now
+    _compose(context)
+    send_pending(db, config, now, ignore_back_off=ignore_back_off)
+    context.report("channel_failed", failing_channels(db, config, now))
+    # A channel's failure is told to the others now, not a cycle later.
+    if _compose(context):
+        send_pending(db, config, now, ignore_back_off=False)
+
+
+def _compose(context: Context) -> bool:
+    db, config, now = context.db, context.config, context.now
+    # A channel that is routed only some systems must not read about the others in the PDF.
+    scopes = {
+        config.channels[one.channel].systems
+        for one in ready_batches(db, config, now)
+        if _wants_briefing(one)
+    }
+    briefings = {}
+    if scopes and briefing_day(context):
+        with guarded(context, "briefing"):
+            for systems in scopes:
+                briefings[systems] = archive(context, systems)
+    with transaction(db):
+        batches = ready_batches(db, config, now)
+        for batch in batches:
+            systems = config.channels[batch.channel].systems
+            wanted = systems in scopes and _wants_briefing(batch)
+            briefing = briefings.get(systems) if wanted else None
+            seal(db, batch, briefing, NO_BRIEFING if wanted and not briefing else "", now)
+    return bool(batches)
+
+
+def _wants_briefing(batch: Batch) -> bool:
+    """Notices about the monitor's own running need none."""
+    own = ("stage_failed", "source_failed", "channel_failed")
+    return any(notice.rule not in own for notice in batch.notices)

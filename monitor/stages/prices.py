@@ -1,0 +1,153 @@
+"""Bring a system's stored closes up to date, and leave its cleaned panel in the context."""
+
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from monitor.alerts.ledger import Condition
+from monitor.config import Config
+from monitor.errors import InputError
+from monitor.indices.closes import Closes
+from monitor.indices.panel import Panel, build_panel
+from monitor.indices.quality import Finding, Member
+from monitor.settings.base import suggestion
+from monitor.settings.systems import System
+from monitor.sources.history import Merged, merge
+from monitor.sources.system_files import Fetched, Unreadable, pattern_origin, read_system_files
+from monitor.stages.context import Context
+from monitor.stages.fetch import Unreachable, YahooPrices, yahoo_origin
+from monitor.store import prices as store
+from monitor.store.connection import Reader
+from monitor.store.database import transaction
+from monitor.store.findings import save_findings
+from monitor.store.history import latest_date
+
+Failure = Unreadable | Unreachable
+
+
+def ingest(
+    context: Context, name: str, yahoo: YahooPrices
+) -> tuple[dict[str, Closes], list[Failure]]:
+    """Each watched series' closes, and the sources that failed. Those keep what was stored."""
+    db, system = context.db, context.config.systems[name]
+    tracked = store.tracked_series(db, name)
+    closes = stored_closes(db, name, system)
+    same_symbol = {
+        series: stored
+        for series, stored in closes.items()
+        if tracked[series]["origin"] == yahoo_origin(system.settings_of(series).yahoo or "")
+    }
+    found_on = context.through if latest_date(db, name) else None
+    answers = [*read_system_files(system, context.config.folder), *yahoo.fetch(name, same_symbol)]
+    failures = [answer for answer in answers if not isinstance(answer, Fetched)]
+    with transaction(db):
+        for fetched in answers:
+            if isinstance(fetched, Fetched):
+                before = tracked.get(fetched.name)
+                series_id = store.track_series(db, name, fetched.name, fetched.origin)
+                stored = closes.get(fetched.name) or store.load_closes(db, series_id)
+                prices = _usable(fetched, stored, context.through)
+                new_source = before is not None and before["origin"] != fetched.origin
+                merged = merge(stored, Closes.from_series(prices), new_source=new_source)
+                store.save_closes(
+                    db, series_id, merged.closes, merged.written, merged.revised, context.run_id
+                )
+                save_findings(db, name, _findings(fetched.name, prices, merged), found_on)
+                closes[fetched.name] = merged.closes
+    if not failures:
+        failures += _undefined(name, system, closes)
+    context.report(
+        "source_failed", _conditions(context.config, name, failures, len(answers)), system=name
+    )
+    return closes, failures
+
+
+def panel_of(
+    db: Reader, system: System, closes: dict[str, Closes], through: date, *, save: bool
+) -> Panel:
+    """`save` says whether a calendar that had to be built may be cached in `db`."""
+    settings = {name: system.settings_of(name) for name in closes}
+    codes = {one.calendar for one in settings.values() if one.calendar}
+    calendars = {code: store.cached_calendar(db, code, through, save=save) for code in codes}
+    members = []
+    for name, stored in closes.items():
+        seen = stored.days <= np.datetime64(through)
+        known = Closes(stored.days[seen], stored.values[seen], stored.returns[seen])
+        members.append(
+            Member(name, known, calendars.get(settings[name].calendar or ""), settings[name])
+        )
+    return build_panel(members)
+
+
+def stored_panel(db: Reader, config: Config, name: str, through: date) -> Panel:
+    """A system's panel from the history alone, for commands that fetch and write nothing."""
+    system = config.systems[name]
+    return panel_of(db, system, stored_closes(db, name, system), through, save=False)
+
+
+def stored_closes(db: Reader, name: str, system: System) -> dict[str, Closes]:
+    """A series is watched while the setting that brought it in stays, even if its file has gone."""
+    patterns = {pattern_origin(pattern) for pattern in system.files}
+    return {
+        series: store.load_closes(db, row["id"])
+        for series, row in store.tracked_series(db, name).items()
+        if system.settings_of(series).has_source
+        or (row["origin"] in patterns and series not in system.exclude)
+    }
+
+
+def _usable(fetched: Fetched, stored: Closes, through: date) -> pd.Series:
+    prices = fetched.prices[: pd.Timestamp(through)]
+    if (
+        fetched.unfinished is not None
+        and np.datetime64(fetched.unfinished, "D") in stored.days[:-1]
+    ):
+        return prices.drop(fetched.unfinished, errors="ignore")
+    return prices
+
+
+def _findings(name: str, prices: pd.Series, merged: Merged) -> list[Finding]:
+    findings = [
+        Finding(name, f"{day:%Y-%m-%d}", "unusable_close", f"closed at {value:g}; not counted")
+        for day, value in prices[prices <= 0].items()
+    ]
+    if len(merged.revised):
+        first, last = merged.revised[[0, -1]]
+        text = f"the source revised {len(merged.revised)} stored returns, {first} to {last}"
+        findings.append(Finding(name, str(first), "revised", text))
+    return findings
+
+
+def _undefined(name: str, system: System, closes: dict[str, Closes]) -> list[Failure]:
+    """A misspelt name would leave its corrections silently unused."""
+    return [
+        Unreadable(
+            series,
+            InputError(
+                f"systems.{name}.series.{series}: no file holds this series. {suggestion(series, list(closes))}"
+            ),
+        )
+        for series, settings in system.series.items()
+        if series not in closes and not settings.has_source and series not in system.exclude
+    ]
+
+
+def _conditions(config: Config, name: str, failures: list[Failure], asked: int) -> list[Condition]:
+    title = config.title(name)
+    remote = [failure for failure in failures if isinstance(failure, Unreachable)]
+    outage = len(remote) > max(asked / 2, 1)
+    conditions = [
+        Condition(
+            f"{title}: {failure.subject} could not be read",
+            str(failure.error),
+            name,
+            failure.subject,
+        )
+        for failure in failures
+        if not (outage and isinstance(failure, Unreachable))
+    ]
+    if outage:
+        headline = f"{title}: Yahoo gave no prices for {len(remote)} series"
+        conditions.append(Condition(headline, str(remote[0].error), name, "yahoo"))
+    return conditions

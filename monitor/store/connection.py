@@ -1,0 +1,74 @@
+"""Read the history through plain sqlite3, as importing sqlite-utils takes half a second."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Protocol
+
+from monitor.errors import InputError
+
+MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
+BUSY_SECONDS = 120
+Row = dict[str, Any]
+
+
+class Reader(Protocol):
+    """A sqlite3 connection or a sqlite-utils database."""
+
+    def execute(self, sql: str, parameters: Any = ..., /) -> sqlite3.Cursor: ...
+
+
+def rows(db: Reader, sql: str, parameters: Any = ()) -> list[Row]:
+    cursor = db.execute(sql, parameters)
+    names = [column[0] for column in cursor.description]
+    return [dict(zip(names, row, strict=True)) for row in cursor]
+
+
+def scalar(db: Reader, sql: str, parameters: Any = ()) -> Any:
+    """The first value of the first row, or None."""
+    row = db.execute(sql, parameters).fetchone()
+    return None if row is None else row[0]
+
+
+def stamp(moment: datetime) -> str:
+    """A time as stored: UTC, in a form that sorts as text."""
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+@contextmanager
+def read_database(path: Path) -> Iterator[sqlite3.Connection]:
+    """One consistent snapshot, which a running cycle neither blocks nor changes."""
+    require_history(path)
+    with closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as db:
+        if pending_migrations(db, path):
+            raise InputError(f"{path} needs upgrading: run `monitor update` once.")
+        db.execute("pragma query_only = on")
+        db.execute("begin")
+        yield db
+
+
+def require_history(path: Path) -> None:
+    if not path.exists():
+        raise InputError(f"There is no history in {path.parent} yet: run `monitor update` first.")
+
+
+def pending_migrations(db: Reader, path: Path) -> bool:
+    """Whether the schema is behind. One that is ahead, or no database at all, is refused."""
+    try:
+        tracked = scalar(db, "select 1 from sqlite_master where name = '_sqlite_migrations'")
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"{path}: {error}. Check its permissions, or restore a backup.") from None
+    applied = (
+        {name for (name,) in db.execute("select name from _sqlite_migrations")}
+        if tracked
+        else set()
+    )
+    known = {migration.stem for migration in MIGRATIONS}
+    if applied - known:
+        raise InputError(
+            f"{path} was written by a newer version of systemic-monitor "
+            f"(schema {max(applied - known)}). Upgrade, or restore a backup made by this version."
+        )
+    return applied != known

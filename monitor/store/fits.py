@@ -1,0 +1,42 @@
+"""Fitted networks, kept under a key that names everything they were fitted from."""
+
+import json
+from collections.abc import Sequence
+
+from sqlite_utils import Database
+
+from monitor.ernn.network import Network
+from monitor.store.connection import Reader, scalar
+
+
+def find_fit(db: Reader, key: str) -> int | None:
+    found: int | None = scalar(db, "select id from fits where key = ?", [key])
+    return found
+
+
+def save_fit(
+    db: Database,
+    key: str,
+    system: str,
+    day: str,
+    members: Sequence[str],
+    networks: Sequence[Network],
+) -> int:
+    """`networks` is empty for a period that could not be fitted."""
+    cursor = db.execute(
+        "insert into fits (key, system, date, members) values (?, ?, ?, ?)",
+        [key, system, day, json.dumps(members)],
+    )
+    db.conn.executemany(
+        "insert into networks values (?, ?, ?, ?)",
+        [(cursor.lastrowid, at, members[at], net.to_bytes()) for at, net in enumerate(networks)],
+    )
+    return cursor.lastrowid or 0
+
+
+def load_fit(db: Reader, fit_id: int) -> tuple[tuple[str, ...], list[Network]]:
+    """A fit's members and their networks."""
+    found = db.execute(
+        "select receiver, weights from networks where fit_id = ? order by position", [fit_id]
+    ).fetchall()
+    return tuple(name for name, _ in found), [Network.from_bytes(weights) for _, weights in found]

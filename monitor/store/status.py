@@ -1,0 +1,60 @@
+"""The state at a glance."""
+
+from datetime import date, datetime, timedelta
+from typing import Any
+
+from monitor.config import Config
+from monitor.store.alerts import active_silences, open_alerts
+from monitor.store.connection import Reader, Row, rows
+from monitor.store.findings import open_findings
+from monitor.store.outbox import delivery_counts
+from monitor.store.runs import last_run
+
+RECENT_DAYS = 30
+_ALERT_FIELDS = (
+    "id",
+    "date",
+    "system",
+    "rule",
+    "series",
+    "severity",
+    "headline",
+    "detail",
+    "acknowledged",
+)
+
+
+def status(db: Reader, config: Config, now: datetime) -> dict[str, Any]:
+    run = last_run(db)
+    since = date.fromisoformat(run["through"]) - timedelta(RECENT_DAYS) if run else date.min
+    alerts = [{name: row[name] for name in _ALERT_FIELDS} for row in open_alerts(db)]
+    return {
+        "last_run": run,
+        "systems": {
+            name: {
+                "title": config.title(name),
+                "reading": _first(
+                    db, "select * from indices where system = ? order by date desc limit 1", name
+                ),
+                "series": _series(db, name),
+                "findings": open_findings(db, name, since),
+            }
+            for name in config.systems
+        },
+        "alerts": alerts,
+        "silences": active_silences(db, now),
+        "deliveries": delivery_counts(db),
+    }
+
+
+def _first(db: Reader, sql: str, *parameters: str) -> Row | None:
+    return next(iter(rows(db, sql, parameters)), None)
+
+
+def _series(db: Reader, system: str) -> list[Row]:
+    return rows(
+        db,
+        "select name, status, (select max(date) from closes where series_id = id) as last_close"
+        " from tracked_series where system = ? and status != '' order by name",
+        [system],
+    )
