@@ -1,0 +1,125 @@
+"""What the daemon does and when. It owns no thread and no clock, so a test can supply both."""
+
+import logging
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from apscheduler.triggers.base import BaseTrigger
+from apscheduler.triggers.cron import CronTrigger
+from apscheduler.triggers.interval import IntervalTrigger
+
+from monitor.config import Config
+from monitor.cycle import CycleReport, deliver_outbox, run_cycle
+from monitor.daemon.distress import Distress
+from monitor.daemon.heartbeat import ping
+from monitor.daemon.monthly import back_up_if_due
+from monitor.errors import InputError, MonitorError
+from monitor.progress import Progress, no_progress
+from monitor.settings.service import TimeOfDay
+
+# Slow enough to stay within the 25 requests a day that BLS allows.
+FIRST_RETRY, LONGEST_RETRY = timedelta(minutes=15), timedelta(hours=4)
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    trigger: BaseTrigger
+    action: Callable[[], None]
+
+
+class Daemon:
+    """Run `cycle` once at the start, to catch up, and then the `jobs` one at a time."""
+
+    def __init__(
+        self, config: Config, clock: Callable[[], datetime], progress: Progress = no_progress
+    ) -> None:
+        self.config, self.clock, self._progress = config, clock, progress
+        self.distress = Distress(config)
+        self.cycle_seconds: float | None = None
+        self._retry_at: datetime | None = None
+        self._retry_wait = FIRST_RETRY
+        self._is_first_run = not config.database.exists()
+        self._heartbeat_owed = False
+
+    def jobs(self) -> list[Job]:
+        schedule = self.config.schedule
+
+        def at(moment: TimeOfDay, day: int | str) -> CronTrigger:
+            # A trigger without its own zone takes the host's, whatever the scheduler's is.
+            clock_time = {"hour": moment.hour, "minute": moment.minute}
+            return CronTrigger(day=day, **clock_time, timezone=schedule.zone)
+
+        step = timedelta(minutes=schedule.retry_minutes)
+        often = IntervalTrigger(
+            minutes=schedule.retry_minutes, start_date=self.clock() + step, timezone=UTC
+        )
+        return [
+            Job("daily", at(schedule.daily, "*"), self.cycle),
+            Job("monthly", at(schedule.monthly, schedule.monthly_day), self.monthly),
+            Job("retry", often, self.retry),
+        ]
+
+    def cycle(self) -> None:
+        """Raises only InputError, when there is no history yet and nothing usable to start one."""
+        with self._surviving():
+            started = time.monotonic()
+            back_up_if_due(self.config, self.clock())
+            report = run_cycle(self.config, self.clock(), progress=self._progress)
+            self.cycle_seconds = time.monotonic() - started
+            logger.info(
+                "cycle finished in %.1f s with %d failures and %d undelivered messages",
+                *(self.cycle_seconds, len(report.failures), report.undelivered),
+            )
+            self.distress.end(self.clock())
+            if report.failures:
+                self._plan_retry()
+            else:
+                self._retry_at, self._retry_wait = None, FIRST_RETRY
+            self._heartbeat_owed = True
+            self._beat_if_good(report)
+
+    def monthly(self) -> None:
+        with self._surviving():
+            back_up_if_due(self.config, self.clock())
+
+    def retry(self) -> None:
+        """Between cycles: run a failed one again when its wait is over, or send what is due."""
+        if self._retry_at is not None and self.clock() >= self._retry_at:
+            self.cycle()
+        elif self.distress.cause is not None:
+            self.distress.deliver(self.clock())
+        else:
+            with self._surviving():
+                self._beat_if_good(deliver_outbox(self.config, self.clock()))
+
+    def _beat_if_good(self, report: CycleReport) -> None:
+        if self._heartbeat_owed and report.ok:
+            self._heartbeat_owed = not ping(self.config.service, self.clock())
+
+    def _plan_retry(self) -> None:
+        self._retry_at = self.clock() + self._retry_wait
+        self._retry_wait = min(self._retry_wait * 2, LONGEST_RETRY)
+
+    @contextmanager
+    def _surviving(self) -> Iterator[None]:
+        """The scheduler would only log a job's exception, and nobody reads the log."""
+        try:
+            yield
+        except Exception as error:
+            if isinstance(error, InputError) and self._is_first_run:
+                raise
+            expected = isinstance(error, MonitorError | sqlite3.Error | OSError)
+            cause = str(error) if expected else f"{type(error).__name__}: {error}"
+            logger.error("the monitor cannot run: %s", cause, exc_info=not expected)
+            self._heartbeat_owed = False
+            self._plan_retry()
+            self.distress.begin(cause, self.clock())
+        self._is_first_run = False
+        self.distress.deliver(self.clock())

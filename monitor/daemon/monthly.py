@@ -1,0 +1,44 @@
+"""The monthly job: check the database's integrity, and keep a few backups."""
+
+import logging
+import shutil
+from datetime import date, datetime, timedelta
+
+from monitor.config import Config
+from monitor.settings.service import Schedule
+from monitor.stages.context import Context
+from monitor.stages.guard import guarded
+from monitor.store.backup import BACKUPS, back_up
+from monitor.store.connection import stamp
+from monitor.store.database import open_database
+from monitor.store.health import cycle_record
+from monitor.store.runs import last_run
+
+logger = logging.getLogger(__name__)
+
+
+def back_up_if_due(config: Config, now: datetime) -> None:
+    """Make the latest month's backup unless it exists. A failure is alerted like a stage's."""
+    if not config.database.exists():
+        return
+    due, keep = _last_due(config.schedule, now), config.schedule.keep_backups
+    target = config.state / BACKUPS / f"monthly-{due:%Y-%m}"
+    with open_database(config.database) as db:
+        if (run := last_run(db)) is None:
+            return
+        with guarded(
+            Context(config, db, now, date.fromisoformat(run["through"]), run["id"]), "backup"
+        ):
+            if keep and not target.exists() and cycle_record(db)["first"] < stamp(due):
+                back_up(config.database, target)
+                logger.info("backed up to %s", target)
+                for old in sorted(target.parent.glob("monthly-????-??"))[:-keep]:
+                    shutil.rmtree(old)
+
+
+def _last_due(schedule: Schedule, now: datetime) -> datetime:
+    local = now.astimezone(schedule.zone)
+    day = local.date().replace(day=schedule.monthly_day)
+    if datetime.combine(day, schedule.monthly, schedule.zone) > local:
+        day = (day.replace(day=1) - timedelta(days=1)).replace(day=schedule.monthly_day)
+    return datetime.combine(day, schedule.monthly, schedule.zone)

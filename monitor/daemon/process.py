@@ -1,0 +1,110 @@
+"""The daemon as a process: checks at the start, the scheduler, signals and the way out."""
+
+import logging
+import os
+import signal
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from datetime import UTC, datetime
+from queue import Empty, SimpleQueue
+from sqlite3 import connect
+
+from monitor.config import Config
+from monitor.daemon.worker import Worker
+from monitor.errors import InputError
+from monitor.health import routing_problems
+from monitor.store.connection import pending_migrations
+
+# Docker sends SIGKILL 10 s after SIGTERM.
+GRACE_SECONDS = 5
+_WATCH_SECONDS = 60
+
+logger = logging.getLogger(__name__)
+
+Stop = SimpleQueue[signal.Signals | InputError]
+"""Why to stop. Unlike an Event, a SimpleQueue is safe to use in a signal handler."""
+
+
+def run_daemon(config: Config, clock: Callable[[], datetime]) -> None:
+    """Work until SIGTERM or SIGINT. Raises InputError if the daemon cannot start."""
+    stop: Stop = SimpleQueue()
+    # Before the slow imports: a container's first process ignores a signal it has no handler for.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda received, frame: stop.put(signal.Signals(received)))
+    _check(config)
+
+    from apscheduler.executors.pool import ThreadPoolExecutor
+    from apscheduler.schedulers.background import BackgroundScheduler
+
+    from monitor.daemon.endpoints import serving
+    from monitor.daemon.jobs import Daemon
+    from monitor.store.database import writer_lock
+
+    worker = Worker()
+    daemon = Daemon(config, clock, worker.progress)
+    scheduler = BackgroundScheduler(
+        executors={"default": ThreadPoolExecutor(1)},
+        # By default a job that is a second late, as behind a long cycle, would be skipped.
+        job_defaults={"misfire_grace_time": None, "coalesce": True},
+        timezone=UTC,
+    )
+    # It would warn of every retry tick that passes during a backfill.
+    logging.getLogger("apscheduler.scheduler").setLevel(logging.ERROR)
+
+    with ExitStack() as held:
+        # A first run that finds nothing usable must leave no state folder, so it locks later.
+        if config.state.exists():
+            held.enter_context(writer_lock(config.state))
+
+        def catch_up() -> None:
+            try:
+                daemon.cycle()
+                held.enter_context(writer_lock(config.state))
+            except InputError as error:
+                stop.put(error)
+
+        logger.info("serving /healthz and /metrics at %s", held.enter_context(serving(daemon)))
+        scheduler.add_job(worker.run, args=[catch_up], name="catch-up")
+        for job in daemon.jobs():
+            scheduler.add_job(worker.run, job.trigger, args=[job.action], name=job.name)
+            logger.info("next %s job: %s", job.name, job.trigger.get_next_fire_time(None, clock()))
+        scheduler.start()
+        reason = _wait(stop, worker)
+        scheduler.shutdown(wait=False)
+        if isinstance(reason, InputError):
+            raise reason
+        logger.info("stopping on %s", reason.name)
+        if not worker.stop(GRACE_SECONDS):
+            logger.info("left a step unfinished; the next start takes it up")
+            # Safe at any point: every write is a transaction or a rename.
+            os._exit(0)
+
+
+def _check(config: Config) -> None:
+    """Find now, while someone is watching, what would otherwise fail at the first alert."""
+    from monitor.alerts.channels.dispatch import check_secrets
+    from monitor.daemon.heartbeat import heartbeat_url
+
+    problems = routing_problems(config)
+    for name, channel in config.channels.items():
+        try:
+            check_secrets(channel)
+        except InputError as error:
+            problems.append(f"channels.{name}.{error}")
+    try:
+        heartbeat_url(config.service)
+    except InputError as error:
+        problems.append(f"service.{error}")
+    if problems:
+        raise InputError("\n  ".join(problems))
+    if config.database.exists():
+        with closing(connect(config.database)) as db:
+            pending_migrations(db, config.database)
+
+
+def _wait(stop: Stop, worker: Worker) -> signal.Signals | InputError:
+    while not worker.is_stuck:
+        with suppress(Empty):
+            return stop.get(timeout=_WATCH_SECONDS)
+    logger.critical("a job has made no progress for hours; exiting so as to be restarted")
+    os._exit(1)

@@ -1,0 +1,67 @@
+"""Whether silence can be trusted: the one judgement behind `health`, /healthz and the metrics."""
+
+import shutil
+import sqlite3
+from datetime import datetime, timedelta
+
+from monitor.alerts.delivery import undelivered
+from monitor.alerts.routing import unrouted_rules
+from monitor.config import Config
+from monitor.errors import InputError
+from monitor.store.alerts import open_alerts
+from monitor.store.connection import Reader, read_database, stamp
+from monitor.store.health import cycle_record
+
+# A day, an hour for a clock change, and two for the next cycle to finish.
+OVERDUE_HOURS = 27
+# One unfinished cycle is the one in progress, and two follow a restart.
+UNFINISHED_LIMIT = 3
+LEAST_FREE_MB = 100
+_FAULTS = ("stage_failed", "source_failed", "stale_data")
+
+
+def health_problems(config: Config, now: datetime) -> list[str]:
+    """A sentence for each thing that an operator has to see to. None means healthy."""
+    problems = routing_problems(config)
+    try:
+        with read_database(config.database) as db:
+            problems += _cycle_problems(db, now) + _delivery_problems(db, config)
+        if (free := shutil.disk_usage(config.state).free // 10**6) < LEAST_FREE_MB:
+            problems.append(f"Only {free} MB are free for {config.state}: make room.")
+    except InputError as error:
+        problems.append(str(error))
+    except (sqlite3.Error, OSError) as error:
+        problems.append(f"{config.database} cannot be read: {error}")
+    return problems
+
+
+def routing_problems(config: Config) -> list[str]:
+    if not (unrouted := unrouted_rules(config)):
+        return []
+    return [
+        f"No channel would get these alerts: {', '.join(unrouted)}. Add one under [channels], "
+        "or set allow_unrouted = true under [alerts] if that is intended."
+    ]
+
+
+def _cycle_problems(db: Reader, now: datetime) -> list[str]:
+    cycles = cycle_record(db)
+    problems = [
+        f"{row['headline']} (alert {row['id']})"
+        for row in open_alerts(db)
+        if row["rule"] in _FAULTS and not row["acknowledged"]
+    ]
+    if cycles["status"] == "failed" and not problems:
+        problems.append("The last cycle failed: see `monitor status`.")
+    if cycles["finished"] is None:
+        problems.append("The first cycle has not finished.")
+    elif cycles["finished"] < stamp(now - timedelta(hours=OVERDUE_HOURS)):
+        problems.append(f"No cycle since {cycles['finished']}: is `monitor run` running?")
+    if cycles["unfinished"] >= UNFINISHED_LIMIT:
+        problems.append(f"The last {cycles['unfinished']} cycles did not finish: see the log.")
+    return problems
+
+
+def _delivery_problems(db: Reader, config: Config) -> list[str]:
+    errors = {row["channel"]: row["error"] for row in undelivered(db, config) if row["error"]}
+    return [f"Channel {name} has undelivered messages: {error}" for name, error in errors.items()]

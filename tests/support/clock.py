@@ -1,0 +1,40 @@
+"""Drive the daemon's real jobs and triggers on a fake clock, with no thread and no waiting."""
+
+from datetime import UTC
+
+from monitor.daemon.jobs import Daemon
+
+
+class SimulatedDaemon:
+    """`start()` is a start or restart of the process; `run_until(moment)` lets time pass.
+
+    `on_tick(now)` is called before each job, to move stand-ins' clocks and to cause faults.
+    `fired` lists (job name, time).
+    """
+
+    def __init__(self, config, now, on_tick=lambda now: None):
+        self.config, self.now, self.on_tick = config, now.astimezone(UTC), on_tick
+        self.daemon, self.fired, self._due = None, [], {}
+
+    def start(self):
+        self.daemon = Daemon(self.config, lambda: self.now)
+        self._due = {job: self._next(job, None) for job in self.daemon.jobs()}
+        self.on_tick(self.now)
+        self.daemon.cycle()
+        return self
+
+    def stop(self):
+        self._due = {}
+
+    def run_until(self, end):
+        while self._due and self._due[job := min(self._due, key=self._due.get)] <= end:
+            self.now = self._due[job]
+            self.on_tick(self.now)
+            job.action()
+            self.fired.append((job.name, self.now))
+            self._due[job] = self._next(job, self.now)
+        self.now = end.astimezone(UTC)
+
+    def _next(self, job, previous):
+        previous = previous and previous.astimezone(job.trigger.timezone)
+        return job.trigger.get_next_fire_time(previous, self.now).astimezone(UTC)
