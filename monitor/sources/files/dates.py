@@ -148,10 +148,11 @@ def _plausible(readings: dict[str, Days]) -> dict[str, Days]:
     # Mistaking the day for a two-digit year makes every row leap a year.
     if len(readings) > 1 and "ymd" in readings:
         others = {order: days for order, days in readings.items() if order != "ymd"}
-        if travel("ymd") > 5 * min(map(travel, others)):
-            readings = others
-        elif len(readings["ymd"]) > 31 and 5 * travel("ymd") < min(map(travel, others)):
+        month_is_named = len(others) == 2 and np.array_equal(*others.values())
+        if len(readings["ymd"]) > 31 and 5 * travel("ymd") < min(map(travel, others)):
             readings = {"ymd": readings["ymd"]}
+        elif month_is_named or travel("ymd") > 5 * min(map(travel, others)):
+            readings = others
     # The first of each month for years, against the first twelve days of each January.
     return {order: days for order, days in readings.items() if monthly_for_years(days)} or readings
 

@@ -9,14 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from monitor.sources.files.grid import Grid, Rows, as_mask, quoted, spread
+from monitor.sources.files.grid import Grid, Mask, Rows, as_mask, quoted, spread
 
 Values = NDArray[np.float64]
 
 # These patterns are run by both Python and Arrow, so they keep to what the two share.
 NO_VALUE = (
     "(?i)^(?:[-.\u2013\u2014\u2212\u2026:?*/ ]*|x|[-+]?nan|nat|nil|null|none|missing|closed"
-    r"|holiday|no data|<na>|\\n|@na|[nsk][./]? ?[acdv]\.?|b/d|#[^0-9 ].*|\$\$er.*)$"
+    r"|holiday|suspended|halted|no data|<na>|\\n|@na|[nsk][./]? ?[acdv]\.?|b/d"
+    r"|#[^0-9 ].*|\$\$er.*)$"
 )
 CURRENCY = (
     r"(?:[A-Z]{0,3}[$€£¥₩₹₽₺₪₫฿₱₦¢]|[A-Z]{3}|GBp|R[pMs]?\.?|S?Fr\.?|kr\.?|zł|Kč|Ft|TL|lei|p"
@@ -44,13 +45,17 @@ def is_no_value(cell: str) -> bool:
     return _NO_VALUE.match(cell) is not None
 
 
+def has_value(cells: pa.Array) -> Mask:
+    return ~as_mask(pc.match_substring_regex(cells, NO_VALUE))
+
+
 def looks_numeric(cell: str) -> bool:
     return len(cell) < 64 and _NUMERIC.fullmatch(cell) is not None
 
 
 def _bare(cells: pa.Array) -> pa.Array:
     """Sign, digits and marks only; null for a mark that stands for no value."""
-    cells = pc.if_else(pc.match_substring_regex(cells, NO_VALUE), None, cells)
+    cells = pc.if_else(has_value(cells), cells, None)
     rewrites = []
     if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
         # Normalising would turn a footnote's raised digit into one more decimal.

@@ -41,7 +41,7 @@ def _read(path: Path, settings: FileFormat, only: str | None) -> FileTable:
         sheet, grid, date_columns = _find_table(_load(path, settings), settings)
         place += f", sheet {quoted(sheet)}" if sheet else ""
         stem = tidy(path.stem.encode(errors="replace").decode())
-        table = TableReader(find_layout(grid, date_columns), settings, stem).read(only)
+        table = TableReader(find_layout(grid, date_columns), settings, stem, only).read()
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     except OSError as error:

@@ -1,22 +1,23 @@
 """Read the series out of one grid."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from monitor.errors import InputError
 from monitor.settings.files import FileFormat
-from monitor.sources.files import limits
-from monitor.sources.files import rows as row_checks
-from monitor.sources.files.columns import Columns
+from monitor.sources.files import checks, limits
+from monitor.sources.files.columns import value_columns, which_column
 from monitor.sources.files.dates import ORDER_NAMES, Dates, Days, trading_days
 from monitor.sources.files.grid import Grid, Rows, listed, quoted
-from monitor.sources.files.layout import Layout, choose_date_column
+from monitor.sources.files.headings import Headings
+from monitor.sources.files.layout import Layout
+from monitor.sources.files.long import find_name_column, rows_by_name
 from monitor.sources.files.numbers import MARK_NAMES, NumberReader, Values
-from monitor.sources.files.words import fold, tidy
+from monitor.sources.files.unfinished import is_cut_number, is_cut_row
+from monitor.sources.files.words import field_of, fold
 
 
 @dataclass(frozen=True)
@@ -38,124 +39,88 @@ class Source:
 
 
 class TableReader:
-    def __init__(self, layout: Layout, settings: FileFormat, stem: str) -> None:
-        self.layout, self.grid, self.settings, self.stem = layout, layout.grid, settings, stem
-        self.columns = Columns(layout)
-        self.name_column = self.columns.name_column(settings.series_column)
-        self.value_columns, self.column_is_heading = self.columns.values(
-            settings.column, self.name_column
+    """Reads every series, or the one that a setting called `only` means."""
+
+    def __init__(self, layout: Layout, settings: FileFormat, stem: str, only: str | None) -> None:
+        self.layout, self.grid, self.settings = layout, layout.grid, settings
+        self.stem, self.only = stem, only
+        self.headings = Headings(layout)
+        checks.refuse_cells_past_headings(self.headings)
+        self.name_column = find_name_column(self.headings, settings.series_column)
+        heads_a_column = only and only in self.headings.labels and field_of(only) is None
+        self.columns, self.chosen_by_heading = value_columns(
+            self.headings, settings.column or (only if heads_a_column else None), self.name_column
         )
-        self.date_columns = self._pair_with_dates()
+        self.date_columns = self.headings.pair_with_dates(
+            list(self.columns.values()), asked_for=self.chosen_by_heading
+        )
         self.numbers = NumberReader(self.grid, layout.body, layout.numeric, settings.decimal)
         self.notes: list[str] = []
 
-    def read(self, only: str | None) -> FileTable:
-        """Every series, or the one that a setting called `only` means."""
+    def read(self) -> FileTable:
         body = self.layout.body
-        if self._ends_open(body) and self._last_row_is_cut():
+        if self._ends_open(body) and is_cut_row(self.layout, self.name_column):
             body = self._without_last(body)
-        sources = self._select(self._sources(body), only)
-        dates: dict[int, Dates] = {}
-        for column in dict.fromkeys(source.column for source in sources.values()):
-            at = self.date_columns[column]
-            row_checks.refuse_undated_values(self.layout, at, column, self.columns.label(column))
-            if at not in dates:
-                found = self.layout.dates[at]
-                dates[at] = found.read(body[found.found[body]], self.settings)
+        sources = self._select(self._sources(body))
+        dates = self._dates(body, sources)
         series, unfinished = {}, None
-        for name, rows, values, column in self._values(sources):
+        for name, source in sources.items():
+            column, rows = source.column, source.rows
+            at_the_end = column == self.grid.widths[-1] - 1
+            if at_the_end and self._ends_open(rows) and is_cut_number(self.numbers, column, rows):
+                rows = self._without_last(rows)
+            values = self.numbers.read(column, rows)
+            if not (present := ~np.isnan(values)).any():
+                continue
+            rows = rows[present]
             days = trading_days(self.grid, dates[self.date_columns[column]], rows, name)
-            series[name] = _as_series(self.grid, name, rows, days, values)
-            if self._ends_open(rows) and column == self.grid.widths[-1] - 1:
+            series[name] = _as_series(self.grid, name, rows, days, values[present])
+            if at_the_end and self._ends_open(rows):
                 unfinished = pd.Timestamp(days[-1])
         if not series:
             raise InputError(f"there are no values for {listed(list(sources))}.")
         if empty := [name for name in sources if name not in series]:
             self.notes.append(f"Left out for having no values: {listed(empty)}")
-        _refuse_bars(series)
+        if self.name_column is None:
+            checks.refuse_bars(series)
         return FileTable(series, unfinished, (*self._describe(sources, dates), *self.notes))
-
-    def _pair_with_dates(self) -> dict[int, int]:
-        """Terminals export series side by side, each to the right of its own dates."""
-        nearest = {
-            column: max((at for at in self.layout.dates if at < column), default=-1)
-            for column in (*self.value_columns.values(), *self.layout.numeric)
-        }
-        headings = {fold(self.columns.labels[at]) for at in self.layout.dates}
-        blocks = set(nearest.values()) == set(self.layout.dates) and len(headings) == 1
-        owners = {nearest[column] for column in self.value_columns.values()}
-        own_dates = self.column_is_heading and set(nearest.values()) == set(self.layout.dates)
-        if blocks or own_dates or (len(owners) > 1 and -1 not in owners):
-            return nearest
-        return dict.fromkeys(nearest, choose_date_column(self.layout))
 
     def _ends_open(self, rows: Rows) -> bool:
         return self.grid.open_ended and len(rows) > 0 and rows[-1] == len(self.grid) - 1
 
     def _without_last(self, rows: Rows) -> Rows:
-        self.notes.append(f"Line {self.grid.lines[-1]} is cut short and was left out")
+        self.notes.append(f"Left out for being cut short: the end of line {self.grid.lines[-1]}")
         return rows[:-1]
 
-    def _last_row_is_cut(self) -> bool:
-        grid, body, last = self.grid, self.layout.body, int(self.grid.widths[-1]) - 1
-        return (
-            row_checks.is_short_row(grid, body)
-            or (last in self.layout.dates and row_checks.is_cut_date(grid, last, body))
-            or (last == self.name_column and row_checks.is_cut_name(grid, last, body))
-        )
-
     def _sources(self, body: Rows) -> dict[str, Source]:
-        groups = {} if self.name_column is None else self._rows_by_name(self.name_column, body)
-        if len(groups) > 1 and len(self.value_columns) > 1:
-            raise self.columns.which_column(list(self.value_columns.values()))
-        if groups and len(self.value_columns) == 1:
-            (column,) = self.value_columns.values()
-            return {name: Source(column, rows) for name, rows in groups.items()}
-        limits.require_within(len(self.value_columns), limits.SERIES, "series")
         dated = {at: body[dates.found[body]] for at, dates in self.layout.dates.items()}
+        if self.name_column is not None:
+            column, *others = self.columns.values()
+            groups = self._named_rows(self.name_column, column, dated[self.date_columns[column]])
+            if not others:
+                return {name: Source(column, rows) for name, rows in groups.items()}
+            if len(groups) > 1:
+                raise which_column(self.headings, [column, *others])
+        limits.require_within(len(self.columns), limits.SERIES, "series")
         return {
             name or self.stem: Source(column, dated[self.date_columns[column]])
-            for name, column in self.value_columns.items()
+            for name, column in self.columns.items()
         }
 
-    def _rows_by_name(self, column: int, body: Rows) -> dict[str, Rows]:
-        written = self.grid.column(column, body).dictionary_encode()
-        limits.require_within(len(written.dictionary), limits.SERIES, "series")
-        spellings = np.array([tidy(name) for name in written.dictionary.to_pylist()], dtype=object)
-        codes, names = pd.factorize(spellings)
-        codes = codes[written.indices.to_numpy()].astype(np.int16)
-        ends = np.bincount(codes, minlength=1).cumsum()[:-1]
-        parts = np.split(body[codes.argsort(kind="stable")], ends)
-        groups = dict(zip(names, parts, strict=False))
-        if (unnamed := groups.pop("", None)) is not None:
-            for value_column in self.value_columns.values():
-                if (valued := ~np.isnan(self.numbers.read(value_column, unnamed))).any():
-                    raise self.grid.error(
-                        unnamed[valued.argmax()],
-                        f"the series' name in column {quoted(self.columns.label(column))} is "
-                        "missing. Fill it in, or set `series_column`.",
-                    )
-        self._refuse_respellings(groups)
+    def _named_rows(self, name_column: int, column: int, body: Rows) -> dict[str, Rows]:
+        groups = rows_by_name(self.layout, name_column, body)
+        unnamed = groups.pop("", body[:0])
+        for row in unnamed[~np.isnan(self.numbers.read(column, unnamed))][:1]:
+            raise self.grid.error(
+                row,
+                f"the series' name in column {quoted(self.headings.label(name_column))} is "
+                "missing. Fill it in, or set `series_column`.",
+            )
         return groups
 
-    def _refuse_respellings(self, groups: dict[str, Rows]) -> None:
-        """`jpm` on the dates that `JPM` lacks is a slip, which would split the series in two."""
-        dates = next(iter(self.layout.dates.values())).cells
-        seen: dict[str, str] = {}
-        for name in sorted(groups, key=lambda name: -len(groups[name])):
-            usual = seen.setdefault(fold(name) or name, name)
-            if usual != name and set(dates.take(groups[name]).to_pylist()).isdisjoint(
-                dates.take(groups[usual]).to_pylist()
-            ):
-                raise self.grid.error(
-                    groups[name][0],
-                    f"{quoted(name)} looks like another spelling of {quoted(usual)}. "
-                    "Spell each series' name one way.",
-                )
-
-    def _select(self, sources: dict[str, Source], only: str | None) -> dict[str, Source]:
-        asked = None if self.column_is_heading else self.settings.column
-        if (wanted := asked or only) is None:
+    def _select(self, sources: dict[str, Source]) -> dict[str, Source]:
+        asked = None if self.chosen_by_heading else self.settings.column
+        if (wanted := asked or self.only) is None:
             return sources
         near = [name for name in sources if fold(name) == fold(wanted)]
         if wanted in sources:
@@ -163,35 +128,39 @@ class TableReader:
         elif not asked and len(sources) == 1:
             near = list(sources)
         if len(near) != 1:
-            labels = [self.columns.label(column) for column in self.layout.numeric]
-            choices = list(dict.fromkeys([*sources, *labels] if asked else sources))
+            labels = [self.headings.label(column) for column in self.layout.numeric]
+            names = [name for name in sources if name != self.stem]
+            choices = list(dict.fromkeys([*names, *labels] if asked else sources))
             raise InputError(
-                f"it has no one series or column called {quoted(wanted)}. "
+                f"it has no series or column called {quoted(wanted)}. "
                 f"Set `column` to one of {listed(choices)}."
             )
-        return {only or near[0]: sources[near[0]]}
+        return {self.only or near[0]: sources[near[0]]}
 
-    def _values(self, sources: dict[str, Source]) -> Iterator[tuple[str, Rows, Values, int]]:
-        for name, source in sources.items():
-            column, rows = source.column, source.rows
-            at_end = self._ends_open(rows) and column == self.grid.widths[-1] - 1
-            if at_end and row_checks.is_cut_number(self.numbers, column, rows):
-                rows = self._without_last(rows)
-            values = self.numbers.read(column, rows)
-            if (present := ~np.isnan(values)).any():
-                yield name, rows[present], values[present], column
+    def _dates(self, body: Rows, sources: dict[str, Source]) -> dict[int, Dates]:
+        dates = {}
+        for column in dict.fromkeys(source.column for source in sources.values()):
+            at = self.date_columns[column]
+            checks.refuse_undated_values(self.headings, at, column)
+            if at not in dates:
+                written = self.layout.dates[at]
+                dates[at] = written.read(body[written.found[body]], self.settings)
+        return dates
 
     def _describe(self, sources: dict[str, Source], dates: dict[int, Dates]) -> Iterator[str]:
-        def labels(columns: list[int]) -> str:
-            return listed(list(dict.fromkeys(map(self.columns.label, columns))))
+        def labels(columns: Iterable[int]) -> str:
+            return listed(list(dict.fromkeys(map(self.headings.label, columns))))
 
         orders = sorted({ORDER_NAMES[found.order] for found in dates.values() if found.order})
-        yield ", ".join([f"Dates: column {labels(list(dates))}", *orders])
+        yield ", ".join([f"Dates: column {labels(dates)}", *orders])
         if self.name_column is not None:
-            yield f"Series' names: column {labels([self.name_column])}"
+            yield f"Series: column {labels([self.name_column])}"
+        used = {source.column: None for source in sources.values()}
         marks = " and ".join(sorted({MARK_NAMES[mark] for mark in self.numbers.marks.values()}))
-        columns = labels([source.column for source in sources.values()])
-        yield f"Values: column {columns}, decimal {marks}"
+        yield f"Values: column {labels(used)}, decimal {marks}"
+        filled = [column for column, cells in self.layout.samples.items() if cells]
+        if unused := [at for at in filled if at not in used and at != self.name_column]:
+            yield f"Not used: column {labels(unused)}"
 
 
 def _as_series(grid: Grid, name: str, rows: Rows, days: Days, values: Values) -> pd.Series:
@@ -207,21 +176,3 @@ def _as_series(grid: Grid, name: str, rows: Rows, days: Days, values: Values) ->
         )
     index = pd.DatetimeIndex(days[~repeat].astype("datetime64[us]"), name="date")
     return pd.Series(values[~repeat], index=index, name=name)
-
-
-def _refuse_bars(series: dict[str, pd.Series]) -> None:
-    """Open, high, low and close under headings in an unknown language are not four members."""
-    if not 4 <= len(series) <= 8:
-        return
-    frame = pd.concat(series, axis=1, join="inner").tail(100)
-    for four in combinations(frame.to_numpy().T, 4) if len(frame) >= 10 else ():
-        low, one, other, high = sorted(four, key=np.sum)
-        inside = (low <= np.minimum(one, other)).all() and (np.maximum(one, other) <= high).all()
-        # The high and the low are often the open or the close, which no two banks' prices are.
-        touch = ((high == one) | (high == other) | (low == one) | (low == other)).any()
-        cross = (one > other).mean() > 0.2 and (one < other).mean() > 0.2
-        if inside and cross and (touch or np.median(high - low) < 0.05 * np.median(low)):
-            raise InputError(
-                "its columns look like one series' open, high, low and close. "
-                f"Set `column` to the close, one of {listed(list(series))}."
-            )

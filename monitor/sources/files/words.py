@@ -34,7 +34,7 @@ _FIELDS = {
         price_adjusted adj_last adj_prc split_adjusted_close bereinigter_schlusskurs adj_schluss
         schlusskurs_bereinigt cours_ajusté clôture_ajustée cours_de_clôture_ajusté cierre_ajustado
         cierre_ajus precio_de_cierre_ajustado fechamento_ajustado fech_ajustado chiusura_aggiustata
-        chiusura_rettificata penutupan_disesuaikan düzeltilmiş_kapanış 調整後終値 修正後終値
+        chiusura_rettificata penutupan_disesuaikan düzeltilmiş_kapaniş 調整後終値 修正後終値
         复权收盘价 수정종가""",
     Field.CLOSE: """
         close closing close_price closing_price price_close close_last closing_value close_value
@@ -43,7 +43,7 @@ _FIELDS = {
         obs_value schluss schlusskurs schlusspreis schlussstand clôture cours_de_clôture fermeture
         cierre precio_de_cierre precio_cierre fechamento preço_de_fechamento fecho chiusura
         prezzo_di_chiusura slot slotkoers zamknięcie kurs_zamknięcia penutupan tutup
-        harga_penutupan kapanış kapanış_fiyatı stängningskurs slutkurs sluttkurs lukkekurs
+        harga_penutupan kapaniş kapaniş_fiyati stängningskurs slutkurs sluttkurs lukkekurs
         päätöskurssi záró záróár závěr închidere κλείσιμο закрытие цена_закрытия 終値 收盘 收盘价
         收盤 收盤價 종가 giá_đóng_cửa đóng_cửa ราคาปิด إغلاق""",
     Field.VALUE: """
@@ -58,7 +58,7 @@ _FIELDS = {
         price_low px_open px_high px_low adj_open adj_high adj_low max min erster eröffnung
         eröffnungskurs hoch tief tageshoch tagestief ouverture ouv plus_haut plus_bas apertura
         abertura máximo mínimo máxima mínima massimo hoog laag otwarcie najwyższy najniższy
-        pembukaan tertinggi terendah açılış yüksek düşük откр макс мин 始値 高値 安値 开盘 开盘价
+        pembukaan tertinggi terendah açiliş yüksek düşük откр макс мин 始値 高値 安値 开盘 开盘价
         最高 最高价 最低 最低价 시가 고가 저가""",
     Field.OTHER: """
         volume vol px_volume adj_volume volumen volumes wolumen hacim umsatz stücke turnover trades
@@ -81,11 +81,11 @@ PERIOD_WORDS = _words("""
 # In order of preference, for a table that has several.
 CODE_WORDS = _words("""
     ticker tickers symbol symbols tic ric tckr_symb secid ts_code security instrument series_id
-    stock_code kode_saham kode code símbolo código""")
+    stock_code kode_saham kode code símbolo código permno 銘柄コード 代码 股票代码 종목코드""")
 NAME_WORDS = CODE_WORDS + _words("""
-    series_key key isin permno name security_name series_name index_name company_name bank_name
+    series_key key isin name security_name series_name index_name company_name bank_name
     company bank stock asset issuer entity member series variable indicator nom nome nombre nama
-    emiten titel wertpapier 銘柄コード 代码 股票代码 종목코드""")
+    emiten titel wertpapier""")
 COUNTER_WORDS = {"", "no", "nr", "n", "sno", "srno", "id", "row", "index", "unnamed", "indexlevel"}
 
 _ASIDE = re.compile(
@@ -103,6 +103,10 @@ def key(label: str) -> str:
 def field_of(label: str) -> Field | None:
     field = FIELDS.get(key(label))
     return Field.OTHER if field is not None and field < Field.VALUE and "%" in label else field
+
+
+def is_price(field: Field | None) -> bool:
+    return field is not None and field <= Field.VALUE
 
 
 def date_rank(label: str) -> int | None:
