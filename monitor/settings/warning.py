@@ -48,7 +48,7 @@ class WarningSettings(Settings):
     family: Literal["auto"] | Family = "auto"
     miss_cost: float = Field(1.0, gt=0)
     false_alarm_cost: float = Field(1.0, gt=0)
-    max_missing: float = Field(0.3, ge=0, lt=1)
+    max_missing: float = Field(0.4, ge=0, lt=1)
     auto_promote: bool = False
     random_state: int = Field(0, ge=0, lt=2**31)
 

@@ -99,11 +99,22 @@ def warning_summary(db: Reader, day: object) -> WarningSummary | None:
 
 def no_score_reason(db: Reader, day: object) -> str:
     """A sentence on why the latest attempt up to a day gave no score, or "" if it gave one."""
-    scored = scalar(db, "select max(date) from scores where date <= ?", [str(day)])
+    scored = last_scored(db, day)
     sql = (
         "select reason from score_refusals where date > ? and date <= ? order by date desc limit 1"
     )
-    return scalar(db, sql, [scored or "", str(day)]) or ("" if scored else "There is no score yet.")
+    return scalar(db, sql, [scored, str(day)]) or ("" if scored else "There is no score yet.")
+
+
+def last_scored(db: Reader, day: object) -> str:
+    """The date of the latest score on or before a day, or ""."""
+    return scalar(db, "select max(date) from scores where date <= ?", [str(day)]) or ""
+
+
+def provisional_month_end(db: Reader, since: str) -> str:
+    """The date of the last month-end score if it still waits for a close, or ""."""
+    sql = "select iif(provisional, date, '') from scores where month_end and date >= ?"
+    return scalar(db, f"{sql} order by date desc limit 1", [since]) or ""
 
 
 def score_on(db: Reader, day: object) -> Score | None:
@@ -150,15 +161,15 @@ def save_refusal(db: Reader, day: str, reason: str) -> None:
     )
 
 
-def live_month_ends(db: Reader, system: str, since: str) -> list[Row]:
-    """The live month-end scores from a date, oldest first."""
-    sql = f"{_CURRENT} and system = ? and origin = 'live' and month_end and date >= ? order by date"
-    return rows(db, sql, [system, since])
+def live_month_ends(db: Reader, system: str) -> list[Row]:
+    """The live month-end scores, oldest first."""
+    sql = f"{_CURRENT} and system = ? and origin = 'live' and month_end order by date"
+    return rows(db, sql, [system])
 
 
-def awaiting_outcome(db: Reader, system: str, through: str) -> list[Row]:
-    sql = f"{_CURRENT} and system = ? and month_end and outcome is null and date <= ?"
-    return rows(db, sql, [system, through])
+def awaiting_outcome(db: Reader, system: str, before: str) -> list[Row]:
+    sql = f"{_CURRENT} and system = ? and month_end and outcome is null and date < ?"
+    return rows(db, sql, [system, before])
 
 
 def save_outcome(db: Reader, score_id: int, stress_followed: bool) -> None:

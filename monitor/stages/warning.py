@@ -1,0 +1,190 @@
+"""The early warning in a cycle: a first model, scores, outcomes, drift and the quarterly refit."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+
+from monitor.alerts.ledger import Condition
+from monitor.errors import InputError
+from monitor.settings.base import Severity
+from monitor.settings.warning import WarningSettings
+from monitor.stages.context import Context
+from monitor.stages.readings import apply_rules
+from monitor.stages.warning_inputs import load_inputs, read_cds
+from monitor.stages.warning_scoring import as_records, score_days
+from monitor.stages.warning_versions import freeze, load_version
+from monitor.store import models, scores
+from monitor.store.connection import Row
+from monitor.store.database import transaction
+from monitor.store.history import latest_date, reading_days
+from monitor.warning import drift
+from monitor.warning.features import Inputs
+from monitor.warning.folds import Panel
+from monitor.warning.frozen import UnusableModelError
+from monitor.warning.labels import HORIZON, Event, labels
+from monitor.warning.model import Model
+from monitor.warning.months import anchors, as_days, closes_month
+from monitor.warning.training import TooEarlyError
+
+RULES: dict[str, Severity] = {
+    "model_failed": "critical",
+    "model_inputs": "warning",
+    "model_drift": "warning",
+    "model_candidate": "info",
+}
+
+
+def run(context: Context) -> None:
+    """Does nothing but close its alerts when no early warning is configured."""
+    settings = context.config.warning
+    conditions: dict[str, list[Condition]] = {rule: [] for rule in RULES}
+    if settings is not None:
+        if settings.system not in context.panels or not latest_date(context.db, settings.system):
+            return  # An earlier stage has failed, and said so.
+        conditions |= _Pass(context, settings).run()
+    for rule, found in conditions.items():
+        context.report(rule, found, announce_end=rule != "model_candidate")
+
+
+class _Pass:
+    def __init__(self, context: Context, settings: WarningSettings) -> None:
+        self.context, self.db, self.settings = context, context.db, settings
+        self.latest = latest_date(self.db, settings.system)
+        self.conditions: dict[str, list[Condition]] = {}
+
+    def run(self) -> dict[str, list[Condition]]:
+        inputs, complete = self._inputs()
+        if models.live_model(self.db) is None and complete:
+            try:
+                freeze(self.context, inputs, "first")
+            except TooEarlyError as error:
+                self._refuse(f"There is no model yet: {error}.")
+        if (live := models.live_model(self.db)) is None:
+            return self.conditions
+        try:
+            model = load_version(self.context.config, live).model
+        except UnusableModelError as error:
+            self._refuse(str(error))
+            self._raise("model_failed", "the early warning gives no score", str(error))
+            return self.conditions
+        self._score(model, live, inputs)
+        self._settle_outcomes(inputs)
+        self._watch_drift()
+        if complete:
+            self._refit(model, inputs)
+        return self.conditions
+
+    def _inputs(self) -> tuple[Inputs, bool]:
+        """Without its CDS files a model may still score, but none is trained."""
+        try:
+            cds, complete = read_cds(self.settings), True
+        except InputError as error:
+            cds, complete = {}, False
+            self._raise("model_inputs", "the CDS spreads could not be read", str(error), "cds")
+        panel = self.context.panels[self.settings.system]
+        return load_inputs(self.db, self.context.config, panel, cds), complete
+
+    def _score(self, model: Model, live: Row, inputs: Inputs) -> None:
+        system = self.settings.system
+        # A model never scores a day that lies inside its training data.
+        first = max(scores.last_scored(self.db, self.latest), live["trained_through"])
+        unsettled = scores.provisional_month_end(self.db, live["trained_through"])
+        readings = reading_days(self.db, system, _day_before(min(first, unsettled or first)), 0)
+        readings = readings[(readings.index >= first) | (readings.index == unsettled)]
+        index = as_days(inputs.returns.index)
+        wanted = np.isin(index, as_days(pd.DatetimeIndex(readings.index)))
+        if not wanted.any():
+            return
+        days, month_end = index[wanted], closes_month(index)[wanted]
+        found = score_days(model, inputs, days, month_end)
+        records = as_records(
+            model,
+            found,
+            days,
+            month_end=month_end,
+            provisional=~month_end | readings.to_numpy(),
+            system=system,
+            model_id=live["id"],
+            origin="live",
+        )
+        changed = []
+        with transaction(self.db):
+            for score, missing in zip(records, found.missing, strict=True):
+                if missing > self.settings.max_missing:
+                    absent = "; ".join(one.title for one in score.attributions if one.value is None)
+                    reason = f"Too many of the model's inputs are missing or too old: {absent}."
+                    scores.save_refusal(self.db, score.date, reason)
+                elif scores.save_score(self.db, score, self.context.run_id):
+                    changed.append(score.date)
+            unchanged = _day_before(changed[0]) if changed else self.latest
+            apply_rules(self.context, system, unchanged, scored=True)
+        if reason := scores.no_score_reason(self.db, self.latest):
+            remedy = " Bring their sources up to date, or train a model without them."
+            self._raise("model_inputs", "the early warning gives no score", reason + remedy)
+
+    def _settle_outcomes(self, inputs: Inputs) -> None:
+        """Record whether stress followed each month-end score, by that score's own event."""
+        open_month = (anchors(as_days(inputs.returns.index[-1:]))[0] + 1).astype("datetime64[M]")
+        due = scores.awaiting_outcome(self.db, self.settings.system, str(open_month - HORIZON))
+        if not due:
+            return
+        panel = Panel.build(Inputs(inputs.returns, inputs.network), self.settings)
+        months = panel.month_ends.astype("datetime64[M]")
+        with transaction(self.db):
+            for row in due:
+                stress = panel.stress(Event(row["return_below"], row["volatility_above"]))
+                for outcome in labels(stress)[months == np.datetime64(row["date"], "M")]:
+                    if not np.isnan(outcome):
+                        scores.save_outcome(self.db, row["id"], bool(outcome))
+
+    def _watch_drift(self) -> None:
+        history = scores.live_month_ends(self.db, self.settings.system)
+        last = scores.score_on(self.db, history[-1]["date"]) if history else None
+        if last and drift.inputs_have_drifted([one.outside_range for one in last.attributions]):
+            outside = "; ".join(one.title for one in last.attributions if one.outside_range)
+            self._raise(
+                "model_drift",
+                "the early-warning model has not been trained on conditions like these",
+                f"Outside their training range on {last.date}: {outside}. Treat its probability "
+                "with caution.",
+                "inputs",
+            )
+        columns = ("outcome", "probability", "base_rate")
+        skill = drift.recent_skill(*(np.array([row[c] for row in history], float) for c in columns))
+        if skill < drift.WORST_SKILL:
+            self._raise(
+                "model_drift",
+                "the early-warning model has been less accurate than the base rate",
+                f"Its squared error on recent month-ends is {-skill:.0%} larger. Review it with "
+                "`monitor model evaluate`.",
+                "outcomes",
+            )
+
+    def _refit(self, model: Model, inputs: Inputs) -> None:
+        newest = models.all_models(self.db)[-1]
+        after_training = anchors(np.array([newest["trained_through"]], "datetime64[D]"))[0] + 1
+        if pd.Period(self.latest, "Q") > pd.Period(after_training, "Q"):
+            freeze(self.context, inputs, "quarterly", model.recipe)
+            newest = models.all_models(self.db)[-1]
+            if newest["live"]:
+                promoted = load_version(self.context.config, newest).model
+                self._score(promoted, newest, inputs)
+        if newest["reason"] == "quarterly" and newest["trained_through"] == self.latest:
+            step = "It is live." if newest["live"] else "`monitor model promote` puts it live."
+            headline = f"the quarterly refit gave early-warning model {newest['id']}"
+            self._raise("model_candidate", headline, f"{newest['comparison']} {step}", newest["id"])
+
+    def _refuse(self, reason: str) -> None:
+        with transaction(self.db):
+            scores.save_refusal(self.db, self.latest, reason)
+
+    def _raise(self, rule: str, headline: str, detail: str, subject: str = "") -> None:
+        system = self.settings.system
+        headline = f"{self.context.config.title(system)}: {headline}"
+        condition = Condition(headline, detail, system, subject, RULES[rule])
+        self.conditions.setdefault(rule, []).append(condition)
+
+
+def _day_before(day: str) -> str:
+    return str(date.fromisoformat(day) - timedelta(days=1))
