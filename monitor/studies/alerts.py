@@ -1,0 +1,306 @@
+"""Replay each rule over a system's stored readings, and score it against episodes of stress."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from monitor.alerts.lifecycle import replay, signal
+from monitor.config import Config
+from monitor.errors import InputError
+from monitor.indices.closes import Flags
+from monitor.indices.panel import VOLATILITY_WEIGHT
+from monitor.progress import Progress, no_progress
+from monitor.settings.files import FileFormat
+from monitor.settings.rules import Rule
+from monitor.sources.files.reader import read_series
+from monitor.store.connection import Reader
+from monitor.store.history import measure_history, reading_days
+from monitor.store.macro import load_macro
+from monitor.studies.alerts_episodes import (
+    LOSS_DAYS,
+    Episodes,
+    episodes_above,
+    merged,
+    read_episodes,
+    trailing_loss,
+)
+from monitor.studies.alerts_scoring import Score, Spans, score
+
+SWEEP_QUANTILES = (0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.925, 0.95, 0.965, 0.98, 0.99, 0.995, 0.999)
+FEWEST_READINGS = 60
+ON_VOLATILITY = "{} on volatility"
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for. With no file, the episodes come from the configured data."""
+
+    episodes: Path | None = None
+    reference: Path | None = None
+    column: str | None = None
+    above: float | None = None
+    first: date = date.min
+    last: date = date.max
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A rule with its measure, which has a column per member or one for the system."""
+
+    name: str
+    rule: Rule
+    measure: pd.DataFrame
+    provisional: pd.Series
+
+    @cached_property
+    def signal(self) -> pd.Series:
+        """The value held against the threshold: for members, that of the one furthest beyond."""
+        each = self.measure.apply(lambda values: signal(self.rule, values))
+        return each.max(axis=1) if self.rule.sign > 0 else each.min(axis=1)
+
+    def firing(self, rule: Rule) -> Flags:
+        """Whether `rule` is firing, for any member, at the end of each day."""
+        firing = np.zeros(len(self.provisional), dtype=bool)
+        for _, values in self.measure.items():
+            changes = replay(rule, values, self.provisional)
+            states = np.array([False, *(change.state == "firing" for change in changes)])
+            places = values.index.searchsorted([change.date for change in changes])
+            firing |= np.repeat(states, np.diff([0, *places, len(firing)]))
+        return firing
+
+    def variants(self, days: range) -> list[Rule]:
+        """The rule with its threshold at quantiles of the signal on `days`, strictest first."""
+        rule, known = self.rule, self.signal.iloc[days].dropna()
+        if known.empty:
+            return []
+        levels = rule.sign * (rule.sign * known).quantile(SWEEP_QUANTILES)
+        middle = known.median()
+        variants = []
+        for level in sorted({*map(_rounded, levels), rule.threshold}, reverse=rule.sign > 0):
+            clear = rule.clear
+            if clear is not None and level != rule.threshold:
+                # It resolves as far along the way back to normal as the configured rule does.
+                reach = rule.threshold - middle
+                way_back = (rule.threshold - clear) / reach if rule.sign * reach > 0 else 0
+                clear = _rounded(level - way_back * (level - middle))
+                clear = min(clear, level) if rule.sign > 0 else max(clear, level)
+            side = "above" if rule.sign > 0 else "below"
+            variants.append(rule.model_copy(update={side: level, "clear": clear, "critical": None}))
+        return variants
+
+
+@dataclass(frozen=True)
+class Backtest:
+    """One system's results. Each table has a `rule` column, and the rules in the same order."""
+
+    system: str
+    definition: str
+    days: pd.DatetimeIndex
+    later_from: pd.Timestamp
+    episodes: pd.DataFrame
+    level: pd.Series
+    scores: pd.DataFrame
+    catches: pd.DataFrame
+    alarms: pd.DataFrame
+    sweep: pd.DataFrame
+    likeness: dict[str, float]
+    """For each rule on SNRI, the rank correlation of its signal with its twin's on volatility."""
+    unscored: list[str]
+
+
+def backtest(
+    db: Reader, config: Config, system: str, request: Request, progress: Progress = no_progress
+) -> Backtest:
+    provisional = reading_days(db, system)
+    dates = pd.DatetimeIndex(provisional.index)
+    asked = _scored_days(system, dates, request.first, request.last)
+
+    def stored(measure: str, *, per_member: bool) -> pd.DataFrame:
+        table = measure_history(db, system, measure, per_member=per_member)
+        return table.reindex(provisional.index)
+
+    returns = stored("log_return", per_member=True)
+    episodes = _episodes(db, config, system, request, returns.set_axis(dates), dates[asked])
+    first, last = max(request.first, episodes.known_from), min(request.last, episodes.known_to)
+    scored = _scored_days(system, dates, first, last)
+    table, spans = _placed(episodes, dates, scored)
+    tables = _Tables(dates, table, spans, scored.start + len(scored) // 2)
+    volatility = _mean_volatility(stored("volatility", per_member=True), returns)
+
+    rules, likeness, unscored = config.rules_of(system), {}, []
+    for done, (name, rule) in enumerate(rules.items(), start=1):
+        measure = stored(rule.measure, per_member=rule.per_member)
+        if not isinstance(rule.members, bool) and rule.members:
+            measure = measure.filter(items=rule.members)
+        trials = [*_with_twin(Trial(name, rule, measure, provisional), volatility)]
+        if measure.empty or not (days := _days_with_signals(trials, scored)):
+            unscored.append(name)
+        else:
+            for trial in trials:
+                tables.add(trial, days)
+            if len(trials) > 1:
+                ranks = pd.concat([one.signal.iloc[days] for one in trials], axis=1).rank()
+                likeness[name] = float(ranks.corr().iloc[0, 1])
+        progress(f"{system}: replaying rules", done, len(rules))
+    if not tables.scores:
+        raise InputError(f"{system}: no rule has a value to judge on these dates.")
+
+    return Backtest(
+        system,
+        episodes.definition,
+        dates[scored],
+        dates[tables.split],
+        table[spans[:, 0] >= scored.start],
+        stored("level", per_member=False).iloc[:, 0].set_axis(dates).iloc[scored],
+        pd.DataFrame(tables.scores),
+        pd.DataFrame(tables.catches, columns=["rule", *table.columns, "caught", "days_late"]),
+        pd.DataFrame(tables.alarms, columns=["rule", "start", "last_day", "days", "false_alarm"]),
+        pd.DataFrame(tables.sweep),
+        likeness,
+        unscored,
+    )
+
+
+def _scored_days(system: str, dates: pd.DatetimeIndex, first: date, last: date) -> range:
+    days = range(dates.date.searchsorted(first), dates.date.searchsorted(last, side="right"))
+    if len(days) < FEWEST_READINGS:
+        raise InputError(
+            f"{system} has {len(days)} readings to score, and the study needs {FEWEST_READINGS}. "
+            "Run `monitor update`, widen --from and --to, or choose another --system."
+        )
+    return days
+
+
+def _episodes(
+    db: Reader,
+    config: Config,
+    system: str,
+    request: Request,
+    returns: pd.DataFrame,
+    days: pd.DatetimeIndex,
+) -> Episodes:
+    if request.episodes is not None:
+        return read_episodes(request.episodes)
+    if request.reference is not None:
+        name = request.column or request.reference.stem
+        found = read_series(request.reference, FileFormat(column=request.column), name)
+        return episodes_above(name, found.series[name], request.above, days)
+    if (warning := config.warning) is not None and warning.system == system:
+        if warning.episodes_complete_to is not None and request.above is None:
+            listed = merged([("", episode.start, episode.end) for episode in warning.episodes])
+            text = "Episodes are those listed under [warning] in the configuration."
+            return Episodes(listed, text, known_to=warning.episodes_complete_to)
+        if (indicator := warning.benchmark_series) and len(stored := load_macro(db, indicator)):
+            latest = stored.groupby("date")["value"].last()
+            return episodes_above(indicator, latest, request.above, days)
+    name = f"the equal-weighted system's percent loss over {LOSS_DAYS} readings"
+    own = episodes_above(name, trailing_loss(returns), request.above, days)
+    caveat = (
+        " These come from the prices that the rules watch, which flatters every rule: for an "
+        "independent test give --reference or --episodes."
+    )
+    return replace(own, definition=own.definition + caveat)
+
+
+def _placed(
+    episodes: Episodes, dates: pd.DatetimeIndex, scored: range
+) -> tuple[pd.DataFrame, Spans]:
+    """The episodes that reach into the scored days, and their places among the readings."""
+    table, days = episodes.table, dates.date
+    first, last = days[scored.start], days[scored.stop - 1]
+    table = table[(table["end"] >= first) & (table["start"] <= last)]
+    if not (table["start"] >= first).any():
+        raise InputError(
+            f"No episode starts between {first} and {last}, so there is nothing to catch. "
+            f"{episodes.definition} Choose other dates or episodes, or a lower --above."
+        )
+    starts = np.where(table["start"] < days[0], -1, days.searchsorted(table["start"]))
+    spans = np.column_stack([starts, days.searchsorted(table["end"], side="right")])
+    return table.assign(end=table["end"].clip(upper=last)).reset_index(drop=True), spans
+
+
+def _mean_volatility(before: pd.DataFrame, returns: pd.DataFrame) -> pd.DataFrame:
+    """The members' mean volatility at each close, so that it knows as much as SNRI does."""
+    variance = (1 - VOLATILITY_WEIGHT) * before**2 + VOLATILITY_WEIGHT * returns**2
+    return np.sqrt(variance).fillna(before).mean(axis=1).to_frame()
+
+
+def _with_twin(trial: Trial, volatility: pd.DataFrame) -> Iterator[Trial]:
+    """A trial and, if it holds SNRI against its own past, the same rule on plain volatility."""
+    yield trial
+    rule = trial.rule
+    if rule.measure in ("ratio", "percentile") and rule.compare == "level":
+        rule = rule.model_copy(update={"compare": rule.measure})
+    elif rule.measure not in ("snri", "level") or rule.compare == "level":
+        return
+    yield Trial(ON_VOLATILITY.format(trial.name), rule, volatility, trial.provisional)
+
+
+def _days_with_signals(trials: list[Trial], scored: range) -> range:
+    """From the first scored day on which each has warmed up: before that none could have fired."""
+    known = np.logical_and.reduce([trial.signal.iloc[scored].notna() for trial in trials])
+    return scored[int(known.argmax()) :] if known.any() else range(0)
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")
+
+
+class _Tables:
+    """Collects the rows of a `Backtest`, a rule at a time."""
+
+    def __init__(
+        self, dates: pd.DatetimeIndex, episodes: pd.DataFrame, spans: Spans, split: int
+    ) -> None:
+        self.dates, self.episodes, self.spans, self.split = dates, episodes, spans, split
+        self.scores: list[dict[str, Any]] = []
+        self.sweep: list[dict[str, Any]] = []
+        self.catches: list[tuple[Any, ...]] = []
+        self.alarms: list[tuple[Any, ...]] = []
+
+    def add(self, trial: Trial, days: range) -> None:
+        name = trial.name
+        whole = score(trial.firing(trial.rule), self.spans, days)
+        self.scores.append(self._row(name, trial.rule, whole, days))
+        for number, late in whole.days_late.items():
+            self.catches.append((name, *self.episodes.iloc[number], not np.isnan(late), late))
+        for (start, stop), false in zip(whole.alarms, whole.false, strict=True):
+            self.alarms.append((name, self.dates[start], self.dates[stop - 1], stop - start, false))
+
+        earlier, later = range(days.start, self.split), range(self.split, days.stop)
+        swept = [(rule, trial.firing(rule)) for rule in trial.variants(earlier)]
+        merits = pd.Series([score(firing, self.spans, earlier).usefulness for _, firing in swept])
+        # A tie goes to the strictest threshold. With no earlier episode, none is chosen.
+        best = merits.idxmax() if merits.notna().any() else None
+        for number, (rule, firing) in enumerate(swept):
+            marks = {"chosen": number == best, "configured": rule.threshold == trial.rule.threshold}
+            for half, part in (("earlier", earlier), ("later", later)):
+                row = self._row(name, rule, score(firing, self.spans, part), part)
+                self.sweep.append(row | {"half": half} | marks)
+
+    def _row(self, name: str, rule: Rule, result: Score, days: range) -> dict[str, Any]:
+        first, last = self.dates[days.start], self.dates[days.stop - 1]
+        return {
+            "rule": name,
+            "threshold": rule.threshold,
+            "clear": rule.threshold if rule.clear is None else rule.clear,
+            "first_day": first,
+            "last_day": last,
+            "episodes": len(result.days_late),
+            "caught": len(result.caught),
+            "missed": len(result.days_late) - len(result.caught),
+            "caught_by_chance": result.caught_by_chance,
+            "median_days_late": np.median(result.caught) if result.caught else np.nan,
+            "alarms": len(result.alarms),
+            "false_alarms": int(result.false.sum()),
+            "false_alarms_a_year": result.false.sum() * 365.25 / ((last - first).days + 1),
+            "percent_firing": 100 * result.firing_share,
+            "percent_calm_firing": 100 * result.calm_firing_share,
+            "usefulness": result.usefulness,
+        }

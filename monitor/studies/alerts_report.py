@@ -1,0 +1,185 @@
+"""The alert backtest as a PDF and CSV files."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.dates import date2num
+from matplotlib.figure import Figure
+
+from monitor.reports.evidence import Section, write_report
+from monitor.reports.figures import GREY, NAVY, ORANGE, PALE, new_figure
+from monitor.studies.alerts import ON_VOLATILITY, Backtest
+from monitor.studies.alerts_scoring import DAYS_AFTER, DAYS_BEFORE
+
+RULES_PER_TABLE = 6
+HOW_TO_READ = Section(
+    "How the rules are scored",
+    [
+        "Each rule is replayed over the stored readings by the code that raises live alerts. An "
+        "alarm lasts from firing until resolving; for a rule on members, while any member fires. "
+        f"It catches an episode if it is firing between {DAYS_BEFORE} readings before the start "
+        f"and {DAYS_AFTER} after the end, and is false if it catches none. Days are readings, and "
+        "a negative delay is an early alarm. 'By chance' is the mean number that the same alarms "
+        "would catch if they were all shifted in time.",
+        "A rule 'on volatility' is the same rule with SNRI replaced by the members' mean "
+        "volatility, an exponential average of squared returns that needs no network. The two are "
+        "scored on the same days, from when both have enough history.",
+        "The sweep moves each threshold across the signal's quantiles in the earlier half, and the "
+        "level at which the rule resolves in proportion. The chosen one has the highest usefulness "
+        "in that half: the share of episodes caught less the share of calm days spent firing. The "
+        "later half plays no part in the choice. The default thresholds, by contrast, were set "
+        "with the years to 2026 in view, so their scores on those years are not out of sample.",
+    ],
+)
+
+
+def write_backtests(folder: Path, backtests: Sequence[Backtest], titles: dict[str, str]) -> Path:
+    """Write alerts.pdf, and a CSV file for each table with the rows of all the systems."""
+    sections = [part for one in backtests for part in _sections(one, titles[one.system])]
+    data = {
+        f"alert_{table}": pd.concat(
+            {one.system: getattr(one, table) for one in backtests}, names=["system"]
+        ).reset_index("system")
+        for table in ("scores", "catches", "alarms", "sweep")
+    }
+    title = "Alert rules against past episodes"
+    return write_report(folder, "alerts", title, [*sections, HOW_TO_READ], data)
+
+
+def _sections(result: Backtest, title: str) -> Iterator[Section]:
+    catches = result.catches[~result.catches["rule"].isin(_twins(result))]
+    caught = catches.loc[catches["caught"], "start"].nunique()
+    text = [f"Scored from {result.days[0].date()} to {result.days[-1].date()}. {result.definition}"]
+    if result.unscored:
+        text.append(f"Not scored, for lack of values: {', '.join(result.unscored)}.")
+    yield Section(
+        f"{title}: as configured, the rules catch {caught} of {len(result.episodes)} episodes",
+        text,
+        [_shown(result.scores).assign(**{"Scored from": result.scores["first_day"]})],
+        [_timeline(result)],
+    )
+
+    later = result.sweep.query("chosen and half == 'later'") if len(result.sweep) else result.sweep
+    heading = f"{title}: thresholds chosen before {result.later_from.date()}, scored since"
+    if later.empty:
+        yield Section(heading, ["None can be chosen: no episode falls in the earlier half."])
+    else:
+        rows = later.set_index("rule")
+        verdicts = [_verdict(result, name, rows) for name in result.likeness if name in rows.index]
+        n_later = later["episodes"].max()
+        caution = (
+            f"Episodes: {len(result.episodes) - n_later} to choose on, {n_later} to score on. With "
+            "few, one more or less caught can reverse a ranking; the charts show every threshold."
+        )
+        table = _shown(later).assign(Usefulness=later["usefulness"])
+        yield Section(heading, [*verdicts, caution], [table], _sweep_charts(result))
+
+    yield Section(
+        f"{title}: days from each episode's start to its alarm",
+        ["Negative is early. A dash marks an episode before the rule had enough history."],
+        _delays(result),
+    )
+
+
+def _twins(result: Backtest) -> list[str]:
+    return [ON_VOLATILITY.format(name) for name in result.likeness]
+
+
+def _verdict(result: Backtest, name: str, later: pd.DataFrame) -> str:
+    ours, plain = later.loc[name], later.loc[ON_VOLATILITY.format(name)]
+    if not ours["episodes"]:
+        return f"{name} cannot be ranked against plain volatility: the later half has no episode."
+    gain = ours["usefulness"] - plain["usefulness"]
+    outcome = "is level with" if abs(gain) < 0.02 else "beats" if gain > 0 else "loses to"
+    return (
+        f"{name} {outcome} plain volatility. It catches {ours['caught']} of {ours['episodes']} "
+        f"episodes against {plain['caught']}, and fires on {ours['percent_calm_firing']:.1f}% of "
+        f"calm days against {plain['percent_calm_firing']:.1f}%. Over all the scored days, the two "
+        f"signals have a rank correlation of {result.likeness[name]:.2f}."
+    )
+
+
+def _shown(scores: pd.DataFrame) -> pd.DataFrame:
+    def formatted(column: str, pattern: str) -> pd.Series:
+        return scores[column].map(pattern.format, na_action="ignore")
+
+    return pd.DataFrame(
+        {
+            "Rule": scores["rule"],
+            "Fires at": formatted("threshold", "{:g}"),
+            "Clears at": formatted("clear", "{:g}"),
+            "Caught": scores["caught"].astype(str) + "\xa0of\xa0" + scores["episodes"].astype(str),
+            "By chance": formatted("caught_by_chance", "{:.1f}"),
+            "Median delay": formatted("median_days_late", "{:g}"),
+            "Alarms": scores["alarms"].astype(str),
+            "False a year": formatted("false_alarms_a_year", "{:.2f}"),
+            "Time firing": formatted("percent_firing", "{:.1f}%"),
+        }
+    )
+
+
+def _delays(result: Backtest) -> list[pd.DataFrame]:
+    catches, rules = result.catches, result.scores["rule"].tolist()
+    cells = catches["days_late"].map("{:g}".format).where(catches["caught"], "missed")
+    wide = catches.assign(cell=cells).pivot(index="start", columns="rule", values="cell")
+    wide = wide.reindex(index=result.episodes["start"], columns=rules).set_axis(
+        result.episodes.index
+    )
+    episodes = result.episodes.rename(columns=str.title)
+    return [
+        pd.concat([episodes, wide.iloc[:, first : first + RULES_PER_TABLE]], axis=1)
+        for first in range(0, len(rules), RULES_PER_TABLE)
+    ]
+
+
+def _timeline(result: Backtest) -> Figure:
+    rules = result.scores["rule"].tolist()
+    lanes_height = 0.2 * min(len(rules), 30)
+    figure = new_figure(height=2 + lanes_height)
+    index, lanes = figure.subplots(2, sharex=True, height_ratios=[1.5, lanes_height])
+    index.plot(result.level, linewidth=0.6)
+    index.set(title="SNRI level. Grey: episodes", ylim=(0, None), xmargin=0.005)
+    for start, end in zip(result.episodes["start"], result.episodes["end"], strict=True):
+        for axes in (index, lanes):
+            axes.axvspan(start, end, facecolor=PALE, edgecolor="#c4c8cf", linewidth=1, zorder=0)
+    for lane, rule in enumerate(rules):
+        for false, alarms in result.alarms[result.alarms["rule"] == rule].groupby("false_alarm"):
+            starts, ends = date2num(alarms["start"]), date2num(alarms["last_day"])
+            height = 0.35 if false else 0.7
+            lanes.broken_barh(
+                list(zip(starts, ends - starts + 1, strict=True)),
+                (lane - height / 2, height),
+                color=ORANGE if false else NAVY,
+                linewidth=0.5,
+            )
+    lanes.set_yticks(range(len(rules)), rules)
+    lanes.set(title="Alarms. Short and orange: false", ylim=(len(rules) - 0.5, -0.5))
+    return figure
+
+
+def _sweep_charts(result: Backtest) -> list[Figure]:
+    charts = []
+    for name in result.sweep.loc[result.sweep["chosen"], "rule"].unique():
+        if name in _twins(result):
+            continue
+        figure = new_figure(height=1.75)
+        pair = figure.subplots(1, 2, sharex=True)
+        for axes, half in zip(pair, ("earlier", "later"), strict=True):
+            for rule, colour in ((name, NAVY), (ON_VOLATILITY.format(name), ORANGE)):
+                rows = result.sweep[(result.sweep["rule"] == rule) & (result.sweep["half"] == half)]
+                if rows.empty:
+                    continue
+                points = rows[["percent_calm_firing", "caught"]].to_numpy()
+                label = "as defined" if rule == name else "on volatility"
+                axes.plot(*points.T, color=colour, marker=".", markersize=3, label=label)
+                axes.scatter(*points[rows["chosen"]].T, s=55, facecolor="none", edgecolor=colour)
+                total = rows["episodes"].iloc[0]
+            axes.axhline(total, color=GREY, linewidth=0.5, linestyle=":")
+            axes.set(title=f"{name}, {half} half", xlabel="Calm days spent firing, %")
+            axes.set_ylim(-0.05 * total, 1.12 * max(total, 1))
+            axes.yaxis.get_major_locator().set_params(integer=True, nbins=5)
+        pair[0].set_ylabel("Episodes caught")
+        pair[1].legend(loc="center left", bbox_to_anchor=(1, 0.5), title="Ring: chosen")
+        charts.append(figure)
+    return charts
