@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 from datetime import date
+from functools import cache
 from typing import Any
 
 import httpx
@@ -14,6 +15,7 @@ from monitor.settings.sources import KeyedProvider, Provider
 from monitor.sources.remote import no_answer, route
 
 MAX_REPLY_BYTES = 50_000_000
+_public_authorities = cache(httpx.create_ssl_context)
 
 
 def request(
@@ -21,11 +23,12 @@ def request(
 ) -> tuple[int, bytes]:
     """The reply's status and body. Redirects are not followed: they would carry the key away."""
     proxy, trust = route(provider.lower(), settings)
+    trust = trust or _public_authorities()
     deadline = time.monotonic() + settings.timeout
     body = bytearray()
     try:
         with (
-            httpx.Client(proxy=proxy, verify=trust or True, timeout=settings.timeout) as client,
+            httpx.Client(proxy=proxy, verify=trust, timeout=settings.timeout) as client,
             client.stream(method, url, **content) as reply,
         ):
             for chunk in reply.iter_bytes():

@@ -74,9 +74,11 @@ def file_digest(path: Path, reading: FileFormat) -> str:
     return digest.hexdigest()
 
 
-def usual_spacing(days: pd.DatetimeIndex) -> float | None:
+def usual_spacing(days: pd.DatetimeIndex, otherwise: float = 31) -> float:
     """Days between the latest values, if there are enough to tell."""
-    return float(np.median(np.diff(days[-14:]) / np.timedelta64(1, "D"))) if len(days) > 1 else None
+    if len(days) < 2:
+        return otherwise
+    return float(np.median(np.diff(days[-14:]) / np.timedelta64(1, "D")))
 
 
 def pull_is_due(
