@@ -50,13 +50,20 @@ def split_lines(lines: pa.Array, separator: str | None) -> Grid:
     inside_quotes = last.count('"') % 2 == 1
     if inside_quotes or not last:
         lines = lines[:-1]
-    if separator == " " or pc.any(pc.match_substring(lines, '"')).as_py():
+    has_quotes = pc.any(pc.match_substring(lines, '"')).as_py()
+    if has_quotes or separator == " ":
         rows, numbers = _split_quoted(lines, separator)
     else:
         rows, numbers = pc.split_pattern(lines, separator), np.arange(1, len(lines) + 1)
     offsets = rows.offsets.to_numpy().astype(np.int64)
-    open_ended = bool(last) and not inside_quotes and not last.endswith('"')
-    return Grid(rows.values, offsets[:-1], np.diff(offsets), numbers, open_ended=open_ended)
+    return Grid(
+        rows.values,
+        starts=offsets[:-1],
+        widths=np.diff(offsets),
+        lines=numbers,
+        bare_commas=separator == "," and not has_quotes,
+        open_ended=bool(last) and not inside_quotes and not last.endswith('"'),
+    )
 
 
 def _find_separator(lines: pa.Array) -> str:

@@ -30,6 +30,8 @@ class Grid:
     stride: int = 1
     stored_numbers: Mask | None = None
     """The cells that the file holds as numbers, to which no decimal convention applies."""
+    bare_commas: bool = False
+    """Commas part the cells and nothing is quoted, so no number has a comma in it."""
     open_ended: bool = False
     """The text stops in its last cell, with no line break or closing quote."""
 

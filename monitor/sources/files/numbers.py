@@ -27,7 +27,9 @@ MARK_NAMES = {".": "point", ",": "comma"}
 
 
 def _spelled_with(decimal: str, grouping: str) -> str:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{grouping} ']\d{{2,3}})*[{grouping} ']\d{{3}}"
+    grouped = "|".join(
+        rf"[1-9]\d{{0,2}}(?:[{mark}]\d{{2,3}})*[{mark}]\d{{3}}" for mark in (grouping, " ", "'")
+    )
     return rf"^[-+]?(?:(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?$"
 
 
@@ -102,6 +104,15 @@ def _mark_shown(cells: list[str]) -> str | None:
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
+def _are_three_decimals(cells: pa.Array) -> bool:
+    """As in a consumer price index, and unlike rupiah prices, which move in ticks of 5 or 25."""
+    if not pc.all(pc.match_substring(cells, ".")).as_py():
+        return False
+    endings = set(pc.utf8_slice_codeunits(cells, -1).unique().to_pylist())
+    padded = endings == {"0"} and len(cells) >= 250
+    return padded or not endings <= {"0", "5"}
+
+
 @dataclass
 class NumberReader:
     """Reads columns of one table. A column's own cells settle its decimal mark, else the rest."""
@@ -110,6 +121,8 @@ class NumberReader:
     rows: Rows
     numeric_columns: list[int]
     decimal: str | None
+    by_program: bool
+    """Bare commas and year-first dates: a program's output, where digits are not grouped."""
     marks: dict[int, str] = field(default_factory=dict)
 
     def read(self, column: int, rows: Rows) -> Values:
@@ -139,10 +152,15 @@ class NumberReader:
         rows = rows[~self.grid.holds_numbers(column, rows)]
         return self.grid.column(column, rows), rows
 
-    def _shown_by(self, column: int) -> str | None:
-        # A last cell that may be cut short is no evidence: 8.7 may be the start of 8.700.
+    def _whole_rows(self, column: int) -> Rows:
+        """A last cell that may be cut short is no evidence: 8.7 may be the start of 8.700."""
         cut = self.grid.open_ended and column == self.grid.widths[-1] - 1
-        rows = self.rows[self.rows < len(self.grid) - 1] if cut else self.rows
+        if cut and has_value(self.grid.column(column, self.rows[:-1])).any():
+            return self.rows[self.rows < len(self.grid) - 1]
+        return self.rows
+
+    def _shown_by(self, column: int) -> str | None:
+        rows = self._whole_rows(column)
         if mark := _mark_shown(self._written(column, rows[spread(len(rows))])[0].to_pylist()):
             return mark
         cells = self._written(column, rows)[0]
@@ -157,13 +175,15 @@ class NumberReader:
     def _settle(self, column: int) -> str:
         if mark := self._shown_by(column):
             return mark
-        cells, rows = self._written(column, self.rows)
-        unsettled = as_mask(pc.match_substring_regex(_bare(cells), EITHER_WAY).fill_null(False))
+        cells, rows = self._written(column, self._whole_rows(column))
+        bare = _bare(cells)
+        unsettled = as_mask(pc.match_substring_regex(bare, EITHER_WAY).fill_null(False))
         if not unsettled.any():
-            last = cells[-1:].to_pylist()
-            return _mark_shown(last) or "."
+            return _mark_shown(self.grid.column(column, self.rows[-1:]).to_pylist()) or "."
         if len(self._shown_by_table) == 1:
             return min(self._shown_by_table)
+        if self.by_program and _are_three_decimals(bare.drop_null()):
+            return "."
         at = int(unsettled.argmax())
         point, comma = (parse_numbers(cells[at : at + 1], mark)[0] for mark in ".,")
         raise self.grid.error(

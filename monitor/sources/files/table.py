@@ -54,7 +54,14 @@ class TableReader:
         self.date_columns = self.headings.pair_with_dates(
             list(self.columns.values()), asked_for=self.chosen_by_heading
         )
-        self.numbers = NumberReader(self.grid, layout.body, layout.numeric, settings.decimal)
+        year_first = self.grid.row(layout.body[0])[min(layout.dates)][:4].isdigit()
+        self.numbers = NumberReader(
+            self.grid,
+            layout.body,
+            layout.numeric,
+            settings.decimal,
+            by_program=self.grid.bare_commas and year_first,
+        )
         self.notes: list[str] = []
 
     def read(self) -> FileTable:

@@ -1,6 +1,7 @@
 """The sheets of an xlsx, xls, xlsb or ods workbook as grids."""
 
 import pickle
+import re
 import subprocess
 import sys
 import zipfile
@@ -45,7 +46,7 @@ def _unpack(path: Path, wanted: str | None) -> dict[str, unpack.Sheet | None]:
         raise InputError(
             f"opening it is past the limit of {limits.WORKBOOK_SECONDS} s. Save it as CSV."
         ) from None
-    if done.returncode and (b"memory allocation" in done.stderr or b"MemoryError" in done.stderr):
+    if done.returncode and re.search(rb"memory allocation|MemoryError|limit exceeded", done.stderr):
         raise InputError(
             f"unpacking it is past the limit of {limits.WORKBOOK_MEMORY_MEGABYTES:,} MB of memory. "
             "Delete any stray cells far from the table, or save it as CSV."

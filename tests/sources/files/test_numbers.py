@@ -58,3 +58,23 @@ def test_another_number_settles_the_mark(tmp_path):
     assert read_values(tmp_path, ["8.700;44,9M"]) == [8700]
     assert read_values(tmp_path, ["8.700;1.250.000"]) == [8700]
     assert read_values(tmp_path, ["8.700;1,250,000"]) == [8.7]
+
+
+def test_a_programs_plain_csv_has_decimal_points(tmp_path):
+    text = "date,value\n2024-01-01,309.685\n2024-02-01,311.054\n"
+    assert read_text(tmp_path, text)["prices"]["2024-02-01"] == 311.054
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "2024-01-15,8.700\n2024-01-16,8.725\n",
+        "2024-01-15,8.700\n2024-01-16,8.750\n",
+        "2024-01-15,998\n2024-01-16,1.002\n",
+        "15/01/2024,7.224\n16/01/2024,7.242\n",
+        '2024-01-15,"7.224"\n2024-01-16,"7.242"\n',
+    ],
+)
+def test_a_csv_with_any_sign_of_grouped_digits_still_asks(tmp_path, rows):
+    with pytest.raises(InputError, match="`decimal`"):
+        read_text(tmp_path, "date,close\n" + rows)
