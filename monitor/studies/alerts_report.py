@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.dates import date2num
 from matplotlib.figure import Figure
 
 from monitor.reports.evidence import Section, write_report
@@ -21,7 +20,8 @@ HOW_TO_READ = Section(
         f"It catches an episode if it is firing between {DAYS_BEFORE} readings before the start "
         f"and {DAYS_AFTER} after the end, and is false if it catches none. Days are readings, and "
         "a negative delay is an early alarm. 'By chance' is the mean number that the same alarms "
-        "would catch if they were all shifted in time.",
+        "would catch if they were all shifted in time: where it is near the number caught, "
+        "the episodes are too long to test the rule.",
         "A rule 'on volatility' is the same rule with SNRI replaced by the members' mean "
         "volatility, an exponential average of squared returns that needs no network. The two are "
         "scored on the same days, from when both have enough history.",
@@ -145,7 +145,7 @@ def _timeline(result: Backtest) -> Figure:
             axes.axvspan(start, end, facecolor=PALE, edgecolor="#c4c8cf", linewidth=1, zorder=0)
     for lane, rule in enumerate(rules):
         for false, alarms in result.alarms[result.alarms["rule"] == rule].groupby("false_alarm"):
-            starts, ends = date2num(alarms["start"]), date2num(alarms["last_day"])
+            starts, ends = map(lanes.convert_xunits, (alarms["start"], alarms["last_day"]))
             height = 0.35 if false else 0.7
             lanes.broken_barh(
                 list(zip(starts, ends - starts + 1, strict=True)),

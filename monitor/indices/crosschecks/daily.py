@@ -40,12 +40,17 @@ class Crosschecks:
     """Values by the names in `MEASURES`: (days,) for the system and (days, members) for members.
 
     Higher system values mean more stress. A value that could not be computed is NaN, and
-    `reasons` explains, by check, the latest day that has one.
+    `reasons_by_day` says why, for each day and by check.
     """
 
     system: dict[str, Array]
     members: dict[str, Array]
-    reasons: dict[str, str]
+    reasons_by_day: list[dict[str, str]]
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        """Each check's latest reason on any of the days."""
+        return {check: why for day in self.reasons_by_day for check, why in day.items()}
 
 
 def daily_crosschecks(
@@ -62,14 +67,16 @@ def daily_crosschecks(
     result = Crosschecks(
         {name: np.full(len(days), np.nan) for name, kind in stored.items() if kind.per_system},
         {name: np.full(shape, np.nan) for name, kind in stored.items() if kind.per_member},
-        {},
+        [{} for _ in days],
     )
     # Threads slow down matrices this small, and their number would change the last bits.
     with _blas().limit(limits=1), np.errstate(all="ignore"):
         for places, batch in _batches(returns, days, settings, extras):
             for check in settings.active:
-                if reason := _fill(result, check, places, batch):
-                    result.reasons[check] = reason
+                reasons = _fill(result, check, places, batch)
+                for day, reason in zip(result.reasons_by_day[places], reasons, strict=True):
+                    if reason:
+                        day[check] = reason
     return result
 
 
@@ -175,29 +182,30 @@ def _batches(
         )
 
 
-def _fill(result: Crosschecks, check: Check, places: slice, batch: _Batch) -> str | None:
-    """Put one check's values for a batch into `result`, and explain any that are missing."""
+def _fill(result: Crosschecks, check: Check, places: slice, batch: _Batch) -> list[str]:
+    """Put one check's values for a batch into `result`, and say for each day what is missing."""
     compute, needs = _CHECKS[check]
     try:
         system, members = compute(batch)
     except (InputError, np.linalg.LinAlgError) as error:
-        return str(error)
-    result.system[check][places] = np.where(np.isfinite(system), system, np.nan)
-    lacking = np.zeros(len(batch.names), dtype=bool)
+        return [str(error)] * len(batch.ends)
+    known = np.isfinite(system)
+    result.system[check][places] = np.where(known, system, np.nan)
+    lacking = np.zeros((len(system), len(batch.names)), dtype=bool)
     for name, values in members.items():
         finite = np.isfinite(values)
         result.members[name][places, batch.usable] = np.where(finite, values, np.nan)
-        lacking[batch.usable] |= ~finite.all(axis=0)
+        lacking[:, batch.usable] |= ~finite
 
-    notes = []
+    every_day = []
     if not batch.usable.all():
         names = _listed(batch.names[~batch.usable])
-        notes.append(f"leaves out {names}: prices moved on under half the window's days")
-    if not np.isfinite(system).all():
-        notes.append(f"needs {needs}")
-    elif lacking.any():
-        notes.append(f"leaves out {_listed(batch.names[lacking])}: needs {needs}")
-    return "; ".join(notes)
+        every_day.append(f"leaves out {names}: prices moved on under half the window's days")
+    reasons = ["; ".join(every_day)] * len(system)
+    for day in np.flatnonzero(~known | lacking.any(axis=1)):
+        whom = f"leaves out {_listed(batch.names[lacking[day]])}: " if known[day] else ""
+        reasons[day] = "; ".join([*every_day, f"{whom}needs {needs}"])
+    return reasons
 
 
 def _listed(names: pd.Index, most: int = 5) -> str:

@@ -37,12 +37,14 @@ def test_a_day_is_the_same_to_the_bit_alone_or_in_a_batch(seed, n_members, dropp
     returns = simulate(n_members, seed)
     returns.iloc[: 270 + seed % 20, -1] = np.nan  # comes to have enough returns during the month
     extras = balance_sheets(returns)
-    together = flat(daily_crosschecks(returns, DAYS[-30:], WITH_SRISK, extras))
-    assert np.isfinite(together[-1, :6]).all()  # the system's values
+    extras.liabilities.iloc[:-5, 0] = np.nan
+    together = daily_crosschecks(returns, DAYS[-30:], WITH_SRISK, extras)
+    assert all(np.isfinite(values[-1]) for values in together.system.values())
     for back in (30, 23, 12, 1):
         history = returns.iloc[dropped : len(DAYS) - back + 1].copy()
-        alone = flat(daily_crosschecks(history, history.index[-1:], WITH_SRISK, extras))
-        np.testing.assert_array_equal(alone[0], together[-back])
+        alone = daily_crosschecks(history, history.index[-1:], WITH_SRISK, extras)
+        np.testing.assert_array_equal(flat(alone)[0], flat(together)[-back])
+        assert alone.reasons == together.reasons_by_day[-back]
 
 
 def test_every_stored_measure_rises_in_a_common_crash():
