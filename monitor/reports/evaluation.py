@@ -105,7 +105,7 @@ def _folds(tables: Tables, names: Names) -> Section:
     return Section(
         "Year by year",
         [
-            "A year's AUC asks only whether its twelve months are in the right order, so it is noisy, "
+            "A year's AUC asks only whether its months are in the right order, so it is noisy, "
             "and gives no credit for telling a bad year from a good one."
             + (f" These years have one class and so no AUC: {one_class}." if one_class else "")
         ],
@@ -195,7 +195,7 @@ def _heatmap(evaluation: Evaluation) -> Section:
     return Section(
         "The latest network",
         [
-            "Cleaned correlations of the last 24 monthly returns, with similar members side by side. "
+            "Cleaned correlations of the last 24 monthly returns, similar members side by side. "
             f"Pairs at or below {evaluation.edge_threshold:g} have no link and are left white."
         ],
         figures=[charts.heatmap(evaluation.correlations, evaluation.edge_threshold)],

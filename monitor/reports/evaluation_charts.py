@@ -1,7 +1,7 @@
 """The charts of the early-warning evaluation."""
 
 from collections.abc import Iterator, Mapping
-from textwrap import shorten
+from textwrap import fill, shorten
 
 import numpy as np
 import pandas as pd
@@ -109,7 +109,7 @@ def shap_summary(explanation: Explanation) -> Figure:
     )
     swarm.set_xlabel("SHAP value in log-odds", fontsize=8)
     swarm.tick_params(labelsize=8)
-    swarm.set(yticks=[], title="Each month: blue for a low value, orange for a high one")
+    swarm.set(yticks=[], title="Months: low values blue, high orange")
     bars.barh(range(len(weight)), weight[::-1], color=NAVY)
     bars.set_yticks(range(len(weight)), [titles[name] for name in weight.index[::-1]])
     bars.set(ylim=swarm.get_ylim(), xlabel="Mean |SHAP|", title="Importance")
@@ -127,7 +127,9 @@ def dependence(explanation: Explanation) -> Figure:
     for feature, axes in zip(shown, panels, strict=True):
         axes.axhline(0, color=GREY, lw=0.6)
         axes.scatter(explanation.values[feature.name], explanation.shap[feature.name], 6, NAVY)
-        axes.set(title=_short(feature.title), xlabel=feature.unit)
+        axes.set_xlabel(
+            fill(_short(feature.title) + (f" ({feature.unit})" * bool(feature.unit)), 30)
+        )
     panels[0].set_ylabel("SHAP value in log-odds")
     return figure
 

@@ -58,8 +58,7 @@ def verdict(pooled: pd.DataFrame, pairs: pd.DataFrame, names: Mapping[str, str])
     elif row["difference_high"] < 0:
         heading = f"The selected model is worse than {rival}"
     else:
-        side = "ahead of" if row["difference"] > 0 else "behind"
-        heading = f"The selected model is {side} {rival}, by no more than chance could explain"
+        heading = f"The selected model cannot be told apart from {rival}"
     return heading, (
         f"From {pooled['period'].iloc[0]} its AUC is {row['first_auc']:.3f} against "
         f"{row['second_auc']:.3f}: a difference of {row['difference']:+.3f}, with a 95% interval "

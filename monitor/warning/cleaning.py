@@ -32,7 +32,7 @@ class Imputer:
 
     @classmethod
     def fit(cls, values: Array) -> Self:
-        """Every column of `values` must vary. Gaps are filled and the equations refitted in turn."""
+        """Every column must vary. Gaps are filled and the equations refitted in turn."""
         mean, scale = np.nanmean(values, axis=0), np.nanstd(values, axis=0)
         columns = values.shape[1]
         imputer = cls(mean, scale, np.zeros((columns, columns)))

@@ -66,7 +66,7 @@ def checksum(content: bytes) -> str:
 
 
 def thaw(content: bytes, expected_checksum: str) -> Frozen:
-    """Load a version, after checking its bytes and that it still gives its reference predictions."""
+    """Load a version, after checking its bytes and its reference predictions."""
     if checksum(content) != expected_checksum:
         raise UnusableModelError("its file does not match the recorded checksum")
     try:

@@ -130,7 +130,7 @@ def mean_roc(months: pd.DataFrame, models: Sequence[str]) -> pd.DataFrame:
 
 
 def reliability(predictions: pd.DataFrame) -> pd.DataFrame:
-    """How often stress followed, by band of predicted probability, from a row per model and month."""
+    """How often stress followed, by band of probability, from a row per model and month."""
     tables = []
     for kind, column in (("calibrated", "probability"), ("uncalibrated", "uncalibrated")):
         band = np.minimum(predictions[column] * RELIABILITY_BINS // 1, RELIABILITY_BINS - 1)

@@ -1,0 +1,110 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from monitor.settings.warning import NetworkSettings
+from monitor.warning import metrics
+from monitor.warning.evaluation import arms
+from monitor.warning.features import Inputs, catalogue
+from monitor.warning.folds import Panel
+from monitor.warning.model import Recipe
+from monitor.warning.statistics import auc
+from monitor.warning.walk_forward import WalkForward, baselines, recipes
+from tests.support.regimes import spell_inputs, spell_settings
+
+SOME = [
+    Recipe("logistic", "compact", 30),
+    Recipe("forest", "full", 2),
+    Recipe("boosting", "full", 2),
+]
+
+
+def walk_of(inputs, settings=None):
+    settings = settings or spell_settings()
+    return WalkForward(Panel.build(inputs, settings), catalogue(settings), True)
+
+
+def judged(walk, choices):
+    years = [
+        baselines(past.fold).assign(model=past.scores.probability) for past in walk.run(choices)
+    ]
+    return pd.concat(years, ignore_index=True)
+
+
+@pytest.fixture(scope="module")
+def walk():
+    inputs = spell_inputs()
+    # A gap that spans the cut below, and a member that lists late.
+    inputs.returns.loc["2010-06-21":"2010-07-09", "B0"] = np.nan
+    inputs.returns.loc[:"2003-03-14", "B1"] = np.nan
+    return walk_of(inputs), inputs
+
+
+def test_training_ends_three_months_before_the_test_year(walk):
+    for fold in walk[0].folds:
+        assert np.flatnonzero(fold.test)[0] - np.flatnonzero(fold.train)[-1] == 4
+        assert fold.test_days[0].item().month == 1
+
+
+def test_cutting_the_inputs_changes_no_earlier_feature_or_prediction(walk):
+    whole, inputs = walk
+    macro = spell_inputs("2010-06-30").macro
+    cut = walk_of(replace(inputs, returns=inputs.returns[:"2010-06-30"], macro=macro))
+    for short, long in zip(cut.folds, whole.folds, strict=False):
+        for name, values in short.table.items():
+            np.testing.assert_array_equal(values, long.table[name][: len(values)], name)
+    before, after = (judged(one, SOME).drop(columns="label") for one in (cut, whole))
+    pd.testing.assert_frame_equal(before, after[: len(before)], check_exact=True)
+
+
+def test_a_real_signal_is_found_and_early_folds_fall_back_to_a_cautious_logistic(walk):
+    months = judged(walk[0], SOME).dropna(subset="label")
+    assert auc(months["label"].to_numpy(), months["model"].to_numpy()) > 0.8
+    first = walk[0].model(walk[0].folds[0], recipes())
+    assert (first.recipe, first.calibration_slope) == (Recipe("logistic", "compact", 30), 1)
+
+
+def test_the_inner_folds_choose_the_recipe_that_sees_the_signal(walk):
+    whole = walk[0]
+    pool = [replace(one, compact=one.name == "macro_noise") for one in whole.pool]
+    rigged = WalkForward(whole.panel, [one for one in pool if one.block == "macro"], False)
+    assert rigged.model(rigged.folds[-1], recipes(["logistic"])).recipe.breadth == "full"
+
+
+def test_shuffled_labels_give_an_auc_near_a_half(walk, monkeypatch):
+    whole, stress, areas = walk[0], Panel.stress, []
+    pool = [feature for feature in whole.pool if feature.block != "network"]
+    for seed in range(12):
+        order = np.random.default_rng(seed).permutation(len(whole.panel.month_ends))
+        monkeypatch.setattr(Panel, "stress", lambda *given, order=order: stress(*given)[order])
+        months = judged(WalkForward(whole.panel, pool, False), SOME[:1]).dropna(subset="label")
+        areas.append(auc(months["label"].to_numpy(), months["model"].to_numpy()))
+    assert np.mean(areas) == pytest.approx(0.5, abs=0.08)
+
+
+def test_the_ablation_arms_hold_different_features():
+    blocks = {arm: {one.block for one in pool} for arm, (pool, _) in arms(spell_settings()).items()}
+    assert blocks["network only"] == {"network"}
+    assert blocks["macro only"] == {"market", "snri", "macro"}
+    assert blocks["no return or volatility"] == {"macro", "network"}
+    assert "macro_vix" not in [
+        one.name for one in arms(spell_settings())["no return or volatility"][0]
+    ]
+
+
+def test_the_cds_panel_runs_through_lehmans_end(shared_data):
+    shares, spreads = (
+        pd.read_csv(shared_data / "prices" / "cds" / name, index_col=0, parse_dates=True)[:"2009"]
+        for name in ("shares.csv", "spreads.csv")
+    )
+    returns = 100 * np.log(shares.drop(columns="SP500")).diff()
+    inputs = Inputs(returns, NetworkSettings(), cds=dict(spreads.items()))
+    walk = walk_of(inputs, spell_settings(macro={}, cds=["spreads.csv"]))
+    months = judged(walk, SOME).set_index("date", drop=False)
+    assert months.loc["2008-09":"2009-12", "model"].between(0, 1).sum() == 16
+    assert months.loc["2008-09-30", "model"] > months.loc["2008-09-30", "base_rate"]
+    assert "cds_median" in [one.name for one in walk.run(SOME)[-1].model.features]
+    folds = metrics.by_fold(months.dropna(subset="label"), ["model"]).set_index("fold")
+    assert folds.loc[2008, "note"] == "one class: no AUC"
