@@ -61,8 +61,8 @@ class Config(Settings):
                 hint = suggestion(system, list(self.systems))
                 raise ValueError(f"{setting}: no system is called '{system}'. {hint}")
         for name, rule in self.rules.items():
-            if rule.measure == "probability" and self.warning is None:
-                raise ValueError(f"rules.{name}: probability needs a [warning] section")
+            if rule.scored and self.warning is None and name not in DEFAULT_RULES:
+                raise ValueError(f"rules.{name}: {rule.measure} needs a [warning] section")
         return self
 
     @property
@@ -85,7 +85,7 @@ class Config(Settings):
             for name, rule in self.rules.items()
             if rule.enabled
             and (rule.systems is None or system in rule.systems)
-            and (rule.measure != "probability" or scored)
+            and (scored or not rule.scored)
         }
 
 

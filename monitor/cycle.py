@@ -1,6 +1,5 @@
 """One pass: ingest, measure, score, alert, brief, deliver. Only this module knows the order."""
 
-import logging
 from dataclasses import dataclass
 from datetime import date, datetime
 
@@ -12,8 +11,9 @@ from monitor.errors import InputError
 from monitor.indices.closes import Closes
 from monitor.indices.membership import Plan, plan_periods, require_readings
 from monitor.progress import Progress, no_progress
+from monitor.settings.rules import FAILURE_RULES
 from monitor.sources.system_files import Unreadable
-from monitor.stages import briefing, prices, quality
+from monitor.stages import briefing, macro, prices, quality, warning
 from monitor.stages.context import Context
 from monitor.stages.deliver import deliver
 from monitor.stages.fetch import YahooPrices
@@ -24,8 +24,6 @@ from monitor.store.database import open_database, save_copy, transaction, writer
 from monitor.store.history import latest_date
 from monitor.store.runs import finish_run, last_run, start_run
 
-logger = logging.getLogger(__name__)
-
 
 @dataclass(frozen=True)
 class CycleReport:
@@ -33,8 +31,6 @@ class CycleReport:
     """A line for each stage or source that is failing. Each has been alerted."""
     undelivered: int
     """Messages that a channel has not taken."""
-    source_failed: bool
-    """Whether running the cycle again soon could help."""
 
     @property
     def ok(self) -> bool:
@@ -64,10 +60,14 @@ def run_cycle(
                 plan = _plan(context, system, closes)
                 quality.review(context, system, plan)
                 update_readings(context, system, plan)
+        with guarded(context, "macro"):
+            macro.run(context, yahoo.closes)
+        with guarded(context, "early warning"):
+            warning.run(context)
         with guarded(context, "alerts"), transaction(db):
             context.ledger.follow_up()
             briefing.queue_scheduled(context)
-        deliver(context, ignore_back_off=True)
+        deliver(context, between_cycles=False)
         report = _report(db, config)
         finish_run(db, context.run_id, now, ok=not report.failures)
         return report
@@ -78,7 +78,7 @@ def deliver_outbox(config: Config, now: datetime) -> CycleReport:
     with writer_lock(config.state), open_database(config.database) as db:
         if run := last_run(db):
             through = date.fromisoformat(run["through"])
-            deliver(Context(config, db, now, through, run["id"]), ignore_back_off=False)
+            deliver(Context(config, db, now, through, run["id"]), between_cycles=True)
         return _report(db, config)
 
 
@@ -131,9 +131,8 @@ def _last_day(db: Database, config: Config, asked: date | None, today: date) -> 
 
 
 def _report(db: Database, config: Config) -> CycleReport:
-    failing = [row for row in open_alerts(db) if row["rule"] in ("stage_failed", "source_failed")]
+    failing = [row for row in open_alerts(db) if row["rule"] in FAILURE_RULES]
     return CycleReport(
         [f"{row['headline']}: {row['detail']}" for row in failing],
         len(undelivered(db, config)),
-        any(row["rule"] == "source_failed" for row in failing),
     )

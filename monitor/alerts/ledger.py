@@ -12,6 +12,7 @@ from monitor.config import Config
 from monitor.settings.base import SEVERITY_RANK, Severity
 from monitor.store import alerts, outbox
 from monitor.store.connection import Reader, Row, stamp
+from monitor.store.runs import set_mark
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,8 @@ class Ledger:
                 row["built_in"] or row["rule"] in self.config.rules_of(row["system"])
             ):
                 self.announce(self.close(row, f"No longer watched: {row['headline']}"))
+                # Should the rule come back, it starts from the readings and not from this change.
+                set_mark(self.db, "rule", row["system"], row["rule"], value=None)
                 continue
             rule = self.config.alerts if row["built_in"] else self.config.rules[row["rule"]]
             for channel in [] if row["acknowledged"] else self._channels(row):

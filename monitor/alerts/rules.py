@@ -52,9 +52,11 @@ def apply_rule(
     recorded: dict[str, list[Row]] = defaultdict(list)
     for row in alerts.changes_of(db, system, name):
         recorded[row["series"]].append(row)
-    provisional = reading_days(db, system, after, look_back(rule))
+    provisional = reading_days(db, system, after, None if rule.scored else look_back(rule))
     since = min(provisional.index, default="")
     table = measure_history(db, system, rule.measure, per_member=rule.per_member, since=since)
+    if rule.scored:  # Scores are sparser than readings, and "in a row" counts scores.
+        provisional = provisional[provisional.index.isin(table.index)]
     if rule.members and rule.members is not True:
         table = table.filter(items=rule.members)
     table = table.reindex(index=provisional.index, columns=sorted({*table.columns, *recorded}))
@@ -111,9 +113,11 @@ def _reconcile(
 
     # Whatever else is said, the last word must be the state that holds now.
     before, now = _severity(recorded), _severity(standing)
-    if standing and standing[-1] not in news and (now != before or (now and (corrected or news))):
-        if now or standing[-1] in added:
-            news.append(standing[-1])
+    last_word = (
+        (now != before or corrected or news) if now else before and standing[-1:] == added[-1:]
+    )
+    if last_word and standing and standing[-1] not in news:
+        news.append(standing[-1])
     if before and not now and not news and not corrected:
         corrected.append(recorded[-1])
     for row in corrected:

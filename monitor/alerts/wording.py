@@ -3,6 +3,7 @@
 from math import isfinite
 
 from monitor.alerts.lifecycle import Change
+from monitor.alerts.score_wording import describe_score
 from monitor.indices.closes import simple_change
 from monitor.settings.rules import Rule
 from monitor.store.connection import Reader, Row
@@ -19,7 +20,10 @@ def describe(
     label = member["label"] if member else series
     kind = rule.measure if rule.compare == "level" and rule.sign > 0 else ""
     firing = change.state == "firing"
-    if kind == "ratio" and firing:
+    detail = _contributors(reading, members)
+    if rule.measure == "warning_margin":
+        text, detail = describe_score(db, change.date, firing)
+    elif kind == "ratio" and firing:
         text = f"SNRI has jumped to {change.value:.2f} times its recent norm{_rank(reading)}"
     elif kind == "ratio":
         before = reading_on(db, system, change.since)["baseline"]
@@ -46,7 +50,7 @@ def describe(
     known = {
         name: value for name, value in figures.items() if value is not None and isfinite(value)
     }
-    return f"{title}: {text}", _contributors(reading, members), known
+    return f"{title}: {text}", detail, known
 
 
 def shares_of_snri(members: list[Row]) -> list[float]:

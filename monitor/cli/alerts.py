@@ -36,7 +36,8 @@ def list_alerts(
             "Open alerts": [alert_line(row) for row in alerts.open_alerts(db)],
             "Recent changes": [alert_line(row) for row in alerts.recent_changes(db, last)],
             "Undelivered messages": [
-                f"{row['id']}  {row['channel']}  {row['status']}, tried {row['attempts']}x: {row['error']}"
+                f"{row['id']}  {row['channel']}  {row['status']}, "
+                f"tried {row['attempts']}x: {row['error']}"
                 for row in outbox.unsent_messages(db)
             ],
         }

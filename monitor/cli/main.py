@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli import alerts, export, inspect, status, update
+from monitor.cli import alerts, check, export, inspect, model, service, status, update
 from monitor.cli.common import ConfigOption, remember_config
 from monitor.errors import InputError, MonitorError
 
@@ -16,15 +16,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
+COMMANDS = (
     update.init,
     update.demo,
+    check.check,
     inspect.inspect,
     update.update,
+    service.run,
     status.status,
+    service.health,
     export.export,
-):
+    service.backup,
+    service.restore,
+)
+for command in COMMANDS:
     app.command()(command)
+app.add_typer(model.app, name="model")
 app.add_typer(alerts.app, name="alerts")
 
 

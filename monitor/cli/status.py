@@ -32,11 +32,13 @@ def status(
         lines += [*_reading(name, system, state["alerts"]), *_data(system), ""]
     lines += _alerts(state["alerts"])
     lines += [
-        f"Silenced until {one['until']}: {one['rule'] or 'all rules'} on {one['system'] or 'all systems'} ({one['who']}: {one['why']})"
+        f"Silenced until {one['until']}: {one['rule'] or 'all rules'} "
+        f"on {one['system'] or 'all systems'} ({one['who']}: {one['why']})"
         for one in state["silences"]
     ]
     lines += [
-        f"Channel {one['channel']}: {one['sent']} sent, {one['pending']} pending, {one['failed']} failed"
+        f"Channel {one['channel']}: "
+        + ", ".join(f"{one[count]} {count}" for count in ("sent", "pending", "failed"))
         + (f"; last sent {one['last_sent']}" if one["last_sent"] else "")
         for one in state["deliveries"]
     ]
@@ -88,11 +90,10 @@ def _reading(name: str, system: dict[str, Any], alerts: list[dict[str, Any]]) ->
     figures.append(
         f"{reading['members']} members" + (", provisional" if reading["provisional"] else "")
     )
-    lines = [
+    return [
         f"{title} on {reading['date']}: {', '.join(rules) + ' firing' if rules else quiet}",
         "  " + ", ".join(figures),
     ]
-    return lines
 
 
 def _data(system: dict[str, Any]) -> list[str]:

@@ -85,13 +85,13 @@ def _fit_year(
         if len(target) < settings.min_rows // 2:
             networks.append(None)
             continue
-        hidden, penalty = settings.hidden, settings.penalty
+        hidden = penalty = None
         if settings.selection == "validation":
             key = np.sort(refit.sources).tobytes()
             earlier = aligned.window(refit.sources, new_year, settings.window)
             if key not in choices and len(earlier[1]) >= settings.min_rows:
                 choices[key] = choose_by_validation(*earlier, settings, [*identity, refit.day.year])
-            hidden, penalty = choices.get(key, (hidden, penalty))
+            hidden, penalty = choices.get(key, (None, None))
         entropy = [*identity, refit.day.toordinal()]
         networks.append(
             fit_network(inputs, target, settings, entropy, hidden=hidden, penalty=penalty)

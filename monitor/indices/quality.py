@@ -17,7 +17,10 @@ FLAT_RUN = 5
 REVERSAL_CLOSES = 60
 """How long after a withheld move its mirror image is taken for the same fault ending."""
 # What may be left of a move, as a share of it, for the next one to count as undoing it.
-LEFT_OF_REAL_MOVE, LEFT_OF_SUSPECT_MOVE = 0.04, 0.25
+LEFT_OF_REAL_MOVE, LEFT_OF_SUSPECT_MOVE = 0.04, 0.15
+OUT_OF_CHARACTER, RECENT_CLOSES = 4, 20
+"""A distressed share can really fall by a third and bounce back, so a tick must also be this many
+times the size of the series' recent moves."""
 
 
 @dataclass(frozen=True)
@@ -130,8 +133,11 @@ def _judge_large_moves(member: Member, days: Days, returns: Floats) -> Cleaned:
         ]
         suspect = bool(mirrored) or _looks_like_split(move)
         left = LEFT_OF_SUSPECT_MOVE if suspect else LEFT_OF_REAL_MOVE
+        undone = at + 1 < len(days) and abs(move + returns[at + 1]) < left * abs(move)
+        recent = np.nan_to_num(returns * ~ticks)[max(at - RECENT_CLOSES, 0) : at]
+        odd = suspect or abs(move) > OUT_OF_CHARACTER * np.sqrt(np.mean(recent**2))
         size = f"{simple_change(move):+,.1f}%"
-        if not mirrored and at + 1 < len(days) and abs(move + returns[at + 1]) < left * abs(move):
+        if undone and odd and not mirrored:
             ticks[at] = True
             returns[at + 1] += move
             text = f"moved {size} and back with the next close; dropped as a bad tick"

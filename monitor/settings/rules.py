@@ -21,11 +21,13 @@ NETWORK_MEASURES = tuple(
         "eigenvalue_change",
     )
 )
+SCORE_MEASURES = ("probability", "warning_margin")
+"""The margin is a month-end probability less its model's alert threshold."""
 SYSTEM_MEASURES = (
     *INDEX_MEASURES,
     *NETWORK_MEASURES,
     *(name for name, measure in MEASURES.items() if measure.per_system),
-    "probability",
+    *SCORE_MEASURES,
 )
 MEMBER_MEASURES = (
     *SERIES_MEASURES,
@@ -36,16 +38,21 @@ DEFAULT_RULES: dict[str, dict[str, Any]] = {
     "snri_spike": {"measure": "ratio", "above": 1.5, "critical": 2, "clear": 1.25, "clear_days": 5},
     "snri_high": {"measure": "percentile", "median_days": 20, "above": 90, "clear": 80},
     "member_shock": {"measure": "shock", "above": 1, "every_day": True},
+    "early_warning": {"measure": "warning_margin", "above": 0},
 }
 
+FAILURE_RULES = ("stage_failed", "source_failed", "model_failed")
+"""While one of these fires, a cycle counts as failed."""
 BUILT_IN_RULES = (
-    "stage_failed",
-    "source_failed",
+    *FAILURE_RULES,
     "channel_failed",
     "stale_data",
     "suspect_price",
     "data_quality",
     "outsider_shock",
+    "model_inputs",
+    "model_drift",
+    "model_candidate",
 )
 
 
@@ -92,6 +99,11 @@ class Rule(Settings):
     @property
     def threshold(self) -> float:
         return self.above if self.above is not None else self.below or 0.0
+
+    @property
+    def scored(self) -> bool:
+        """Whether it watches the early-warning model rather than the readings."""
+        return self.measure in SCORE_MEASURES
 
     @property
     def per_member(self) -> bool:

@@ -1,13 +1,14 @@
 """Read the price files of one system."""
 
 import glob
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from monitor.errors import InputError
+from monitor.settings.base import suggestion
 from monitor.settings.files import FileFormat
 from monitor.settings.series import Series
 from monitor.settings.systems import MAX_MEMBERS, System
@@ -35,8 +36,13 @@ def pattern_origin(pattern: str) -> str:
     return f"files:{pattern}"
 
 
-def read_system_files(system: System, folder: Path) -> Iterator[Fetched | Unreadable]:
-    """Every series that the system takes from files. One bad file does not stop the others."""
+def read_system_files(
+    system: System, folder: Path, known: Collection[str] = ()
+) -> Iterator[Fetched | Unreadable]:
+    """Every series that the system takes from files. One bad file does not stop the others.
+
+    `known` are the series in the history, which may be excluded though no file holds them now.
+    """
     for name, series in system.series.items():
         if series.file is not None:
             try:
@@ -48,12 +54,15 @@ def read_system_files(system: System, folder: Path) -> Iterator[Fetched | Unread
 
     taken = {*system.exclude, *(name for name, one in system.series.items() if one.has_source)}
     homes: dict[str, Path] = {}
+    unmet = set(system.exclude) - set(known)
     for path, pattern in _matches(system, folder).items():
         try:
             table = read_file(path, _format_for(system, path))
         except InputError as error:
             yield Unreadable(path.name, error)
+            unmet.clear()
             continue
+        unmet.difference_update(table.series)
         names = [name for name in table.series if name not in taken]
         if len(homes) + len(names) > MAX_MEMBERS:
             text = (
@@ -67,6 +76,10 @@ def read_system_files(system: System, folder: Path) -> Iterator[Fetched | Unread
             else:
                 text = f"{name} is in both {homes[name]} and {path}. Keep one of the files."
                 yield Unreadable(name, InputError(text))
+
+    for name in sorted(unmet):
+        text = f"exclude: no file holds a series '{name}'. {suggestion(name, list(homes))}"
+        yield Unreadable(name, InputError(text))
 
 
 def _file_origin(series: Series) -> str:

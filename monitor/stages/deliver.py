@@ -5,15 +5,19 @@ from monitor.alerts.delivery import failing_channels, send_pending
 from monitor.stages.briefing import archive, briefing_day
 from monitor.stages.context import Context
 from monitor.stages.guard import guarded
+from monitor.store.alerts import open_alerts
 from monitor.store.database import transaction
 
 NO_BRIEFING = "The briefing could not be made, so none is attached."
 
 
-def deliver(context: Context, *, ignore_back_off: bool) -> None:
+def deliver(context: Context, *, between_cycles: bool) -> None:
     db, config, now = context.db, context.config, context.now
+    if not between_cycles and _briefing_has_failed(context):
+        with guarded(context, "briefing"):
+            archive(context, None)
     _compose(context)
-    send_pending(db, config, now, ignore_back_off=ignore_back_off)
+    send_pending(db, config, now, ignore_back_off=not between_cycles)
     context.report("channel_failed", failing_channels(db, config, now))
     # A channel's failure is told to the others now, not a cycle later.
     if _compose(context):
@@ -41,6 +45,12 @@ def _compose(context: Context) -> bool:
             briefing = briefings.get(systems) if wanted else None
             seal(db, batch, briefing, NO_BRIEFING if wanted and not briefing else "", now)
     return bool(batches)
+
+
+def _briefing_has_failed(context: Context) -> bool:
+    """Then a cycle draws one that nobody asked for, to learn whether the fault is mended."""
+    firing = {(row["rule"], row["series"]) for row in open_alerts(context.db)}
+    return ("stage_failed", "briefing") in firing
 
 
 def _wants_briefing(batch: Batch) -> bool:

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 import numpy as np
+import pandas as pd
 
 from monitor.errors import MonitorError, RateLimitError, SourceError
 from monitor.indices.closes import Closes
 from monitor.sources.history import restates
+from monitor.sources.macro import HISTORY_START
 from monitor.sources.system_files import Fetched
 from monitor.sources.yahoo import Yahoo
 from monitor.stages.context import Context
 from monitor.store.connection import stamp
 from monitor.store.runs import get_mark, set_mark
 
-HISTORY_START = date(1990, 1, 1)
 OVERLAP_DAYS = 45
 FIRST_BACK_OFF, LONGEST_BACK_OFF = timedelta(minutes=15), timedelta(hours=6)
 
@@ -47,35 +48,40 @@ class YahooPrices:
             ended = series.delisted is not None and series.delisted < self._context.through
             if series.yahoo and not (ended and name in stored):
                 try:
-                    yield self._closes(name, series.yahoo, stored.get(name))
+                    yield self._series(name, series.yahoo, stored.get(name))
                 except MonitorError as error:
                     yield Unreachable(name, error)
             self._context.progress(f"{system}: fetching prices", done, len(wanted))
 
-    def _closes(self, name: str, symbol: str, stored: Closes | None) -> Fetched:
-        db, now, through = self._context.db, self._context.now, self._context.through
-        if self._limit and self._limit["until"] > stamp(now):
-            raise RateLimitError(
-                f"Yahoo has limited our requests; waiting until {self._limit['until']}"
-            )
+    def closes(self, symbol: str, start: date, through: date) -> pd.Series:
+        """One request, unless Yahoo has asked us to wait."""
+        now, limit = self._context.now, self._limit
+        if limit and limit["until"] > stamp(now):
+            raise RateLimitError(f"Yahoo has limited our requests; waiting until {limit['until']}")
         try:
-            prices = None
-            if stored is not None and len(stored.days):
-                last = min(stored.days[-1], np.datetime64(through)).item()
-                prices = self._yahoo.closes(symbol, last - timedelta(OVERLAP_DAYS), through)
-                if len(prices) and restates(stored, Closes.from_series(prices)):
-                    prices = None
-            if prices is None:
-                prices = self._yahoo.closes(symbol, HISTORY_START, through)
+            prices = self._yahoo.closes(symbol, start, through)
         except RateLimitError:
-            count = self._limit["count"] if self._limit else 0
+            count = limit["count"] if limit else 0
             wait = min(FIRST_BACK_OFF * 2 ** min(count, 10), LONGEST_BACK_OFF)
-            self._limit = {"count": count + 1, "until": stamp(now + wait)}
-            set_mark(db, "rate_limit", "yahoo", value=self._limit)
+            self._remember({"count": count + 1, "until": stamp(now + wait)})
             raise
-        if prices.empty and stored is None and through >= now.date() - timedelta(OVERLAP_DAYS):
+        if limit:
+            self._remember(None)
+        return prices
+
+    def _remember(self, limit: dict[str, object] | None) -> None:
+        self._limit = limit
+        set_mark(self._context.db, "rate_limit", "yahoo", value=limit)
+
+    def _series(self, name: str, symbol: str, stored: Closes | None) -> Fetched:
+        through = self._context.through
+        if stored is not None and len(stored.days):
+            last = min(stored.days[-1], np.datetime64(through)).item()
+            recent = self.closes(symbol, last - timedelta(OVERLAP_DAYS), through)
+            if recent.empty or not restates(stored, Closes.from_series(recent)):
+                return Fetched(name, yahoo_origin(symbol), recent)
+        prices = self.closes(symbol, HISTORY_START, through)
+        # A replay of the past may simply predate the listing.
+        if prices.empty and through >= self._context.now.date() - timedelta(OVERLAP_DAYS):
             raise SourceError(f"Yahoo has no daily closes for {symbol}")
-        if self._limit:
-            self._limit = None
-            set_mark(db, "rate_limit", "yahoo", value=None)
         return Fetched(name, yahoo_origin(symbol), prices)

@@ -39,7 +39,10 @@ def ingest(
         if tracked[series]["origin"] == yahoo_origin(system.settings_of(series).yahoo or "")
     }
     found_on = context.through if latest_date(db, name) else None
-    answers = [*read_system_files(system, context.config.folder), *yahoo.fetch(name, same_symbol)]
+    answers = [
+        *read_system_files(system, context.config.folder, tracked),
+        *yahoo.fetch(name, same_symbol),
+    ]
     failures = [answer for answer in answers if not isinstance(answer, Fetched)]
     with transaction(db):
         for fetched in answers:
@@ -121,16 +124,13 @@ def _findings(name: str, prices: pd.Series, merged: Merged) -> list[Finding]:
 
 def _undefined(name: str, system: System, closes: dict[str, Closes]) -> list[Failure]:
     """A misspelt name would leave its corrections silently unused."""
-    return [
-        Unreadable(
-            series,
-            InputError(
-                f"systems.{name}.series.{series}: no file holds this series. {suggestion(series, list(closes))}"
-            ),
-        )
-        for series, settings in system.series.items()
-        if series not in closes and not settings.has_source and series not in system.exclude
-    ]
+    failures: list[Failure] = []
+    for series, settings in system.series.items():
+        if series not in closes and not settings.has_source and series not in system.exclude:
+            hint = suggestion(series, list(closes))
+            text = f"systems.{name}.series.{series}: no file holds this series. {hint}"
+            failures.append(Unreadable(series, InputError(text)))
+    return failures
 
 
 def _conditions(config: Config, name: str, failures: list[Failure], asked: int) -> list[Condition]:

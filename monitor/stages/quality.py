@@ -35,6 +35,7 @@ KINDS: dict[str, tuple[str, Severity] | None] = {
     "missing_close": ("data_quality", "info"),
     "joined": ("data_quality", "info"),
     "repeated_close": None,
+    "unusable_close": None,
 }
 
 
@@ -50,13 +51,14 @@ def review(context: Context, name: str, plan: Plan) -> None:
         )
         for series, one in ((series, system.settings_of(series)) for series in panel.names)
     ]
+    findings += _still_unusable(context, name)
     with transaction(db):
         save_findings(db, name, findings, context.through if latest_date(db, name) else None, KINDS)
         describe_series(db, name, described)
         news = open_findings(db, name, context.through - timedelta(NEWS_DAYS - 1))
         for rule in ("suspect_price", "outsider_shock", "data_quality"):
             context.report(rule, _news(context, name, rule, news), system=name, announce_end=False)
-        context.report("stale_data", _stale(context, name, plan), system=name)
+        context.report("stale_data", _stale(context, name, plan, news), system=name)
 
 
 def _has_closed(context: Context, member: Member, days: Days) -> Flags:
@@ -86,6 +88,18 @@ def _gaps(context: Context, name: str) -> list[Finding]:
             text = "has no usable close" + (f" for {span}" if count > 1 else "")
             findings.append(Finding(member.name, str(days[at]), "missing_close", text))
     return findings
+
+
+def _still_unusable(context: Context, name: str) -> list[Finding]:
+    """Zero and negative closes are found on reading, and hold until a good one replaces them."""
+    days = {member.name: member.closes.days for member in context.panels[name].members}
+    return [
+        Finding(row["series"], row["date"], row["kind"], row["text"])
+        for row in open_findings(context.db, name)
+        if row["kind"] == "unusable_close"
+        and row["series"] in days
+        and np.datetime64(row["date"]) not in days[row["series"]]
+    ]
 
 
 def _outsider_shocks(panel: Panel, plan: Plan) -> list[Finding]:
@@ -152,7 +166,7 @@ def _remedy(finding: Row, system: str) -> str:
     return "`monitor status` says which series are in the system, and why."
 
 
-def _stale(context: Context, name: str, plan: Plan) -> list[Condition]:
+def _stale(context: Context, name: str, plan: Plan, news: list[Row]) -> list[Condition]:
     """Members whose closes have stopped. One that then leaves stays stale until it is explained."""
     panel, system = context.panels[name], context.config.systems[name]
     firing = {
@@ -160,10 +174,11 @@ def _stale(context: Context, name: str, plan: Plan) -> list[Condition]:
         for row in open_alerts(context.db)
         if (row["system"], row["rule"]) == (name, "stale_data")
     }
+    just_left = {row["series"] for row in news if row["kind"] == "left"}
     conditions = []
     for column, member in enumerate(panel.members):
         delisted = system.settings_of(member.name).delisted
-        watched = member.name not in plan.excluded or member.name in firing
+        watched = member.name not in plan.excluded or member.name in firing | just_left
         if not watched or (delisted and delisted < context.through):
             continue
         last = panel.grid[panel.traded[:, column]].max(initial=panel.grid[0])
@@ -178,8 +193,8 @@ def _stale(context: Context, name: str, plan: Plan) -> list[Condition]:
             conditions.append(
                 Condition(
                     f"{context.config.title(name)}: {member.name} has had no close since {last}",
-                    f"{missed} trading days are missing, so a calm reading cannot be trusted. Check "
-                    f"its source; if it no longer trades, add delisted = {last} to its settings.",
+                    f"{missed} trading days are missing, so a calm reading cannot be trusted. "
+                    f"Check its source. If it no longer trades, set delisted = {last}.",
                     name,
                     member.name,
                 )

@@ -66,9 +66,8 @@ def update_readings(context: Context, name: str, plan: Plan) -> None:
 
     last_day = str(panel.grid[panel.published[-1]])
     if history.latest_date(db, name) != last_day:
-        raise MonitorError(
-            f"no reading for {last_day}: {_why_none(context, plan, fit_ids.get(plan.periods[-1]), panel)}"
-        )
+        reason = _why_none(context, plan, fit_ids.get(plan.periods[-1]), panel)
+        raise MonitorError(f"no reading for {last_day}: {reason}")
 
 
 def apply_rules(context: Context, name: str, unchanged_through: str, *, scored: bool) -> None:
@@ -76,7 +75,7 @@ def apply_rules(context: Context, name: str, unchanged_through: str, *, scored: 
     method = _method(context.config.systems[name])
     with transaction(context.db):
         for rule_name, rule in context.config.rules_of(name).items():
-            if (rule.measure == "probability") == scored:
+            if rule.scored == scored:
                 apply_rule(context.ledger, name, rule_name, rule, unchanged_through, method)
 
 
@@ -144,7 +143,7 @@ def _details(panel: Panel, block: Block, system: System, extras: Extras) -> stor
     returns, days = recent[list(block.period.members)], pd.DatetimeIndex(panel.grid[block.rows])
     checks = daily_crosschecks(returns, days, system.crosschecks, extras)
     network = daily_network_measures(returns, days, system.network)
-    return store.Details(network | checks.system, checks.members, checks.reasons)
+    return store.Details(network | checks.system, checks.members, checks.reasons_by_day)
 
 
 def _why_none(context: Context, plan: Plan, fit_id: int | None, panel: Panel) -> str:

@@ -61,8 +61,11 @@ def measure_history(
     where = f"where {_CURRENT} and r.date >= :since"
     details = "readings r cross join reading_details d on d.reading_id = r.id"
     members = "cross join member_readings m on m.reading_id = r.id"
+    scores = "scores where system = :system and date >= :since"
     if measure == "probability":
-        sql = "select date, '', probability from scores where date >= :since"
+        sql = f"select date, '', probability from {scores}"
+    elif measure == "warning_margin":
+        sql = f"select date, '', probability - threshold from {scores} and month_end"
     elif measure in INDEX_MEASURES:
         sql = f"select date, '', {measure} from readings r {where}"
     elif measure in SERIES_MEASURES:

@@ -1,6 +1,6 @@
 """Write versioned readings: a recomputed one replaces the old, which stays readable."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 
@@ -23,7 +23,7 @@ class Details:
 
     system: Mapping[str, Floats]
     members: Mapping[str, Floats]
-    reasons: Mapping[str, str]
+    reasons: Sequence[Mapping[str, str]]
 
 
 def method_id(db: Reader, settings: str) -> int:
@@ -99,7 +99,7 @@ def save_block(
         }
         parts = (
             {name: float(measure[at]) for name, measure in details.system.items()},
-            details.reasons,
+            details.reasons[at],
             by_member,
             slopes[at].ravel().tolist(),
         )
