@@ -1,0 +1,96 @@
+"""The daemon's memory over 1,000 cycles, how fast it stops, and the commands that run beside it."""
+
+import logging
+import multiprocessing
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from monitor.config import load_config
+from tests.support.clock import SimulatedDaemon
+from tests.support.receivers import HttpReceiver
+from tests.support.standins import YahooStandIn
+
+CYCLES = 1000
+MARKETS = {"JKSE": "XIDX", "GSPC": "XNYS", "GDAXI": "XETR", "FTSE": "XLON", "N225": "XTKS"}
+MONITOR = [sys.executable, "-m", "monitor"]
+
+
+def run(data: Path) -> Iterator[tuple[str, str]]:
+    with TemporaryDirectory() as scratch:
+        yield from _stopping(data, Path(scratch))
+    # In a fresh process, so that memory freed by other benchmarks cannot hide growth.
+    with TemporaryDirectory() as scratch, multiprocessing.get_context("spawn").Pool(1) as pool:
+        yield from pool.apply(_memory, (data, Path(scratch)))
+
+
+def _stopping(data: Path, folder: Path) -> Iterator[tuple[str, str]]:
+    config = folder / "config.toml"
+    config.write_text(
+        f"[systems.banks]\nfiles = ['{data}/prices/banks/*.csv']\n"
+        "[alerts]\nallow_unrouted = true\n[service]\nport = 0\n"
+    )
+    waits = []
+    for seconds in (1, 3, 5, 8):
+        with subprocess.Popen([*MONITOR, "run", "-c", config], stderr=subprocess.DEVNULL) as daemon:
+            time.sleep(seconds)
+            daemon.terminate()
+            waits.append(_timed(daemon.wait))
+        assert daemon.returncode == 0
+    yield "SIGTERM to exit during the bank backfill, worst of 4", f"{max(waits):.1f} s"
+    subprocess.run([*MONITOR, "update", "-c", config], capture_output=True, check=True)
+    for command, repeats in (("health", 5), ("backup", 1)):
+        arguments = [*MONITOR, command, "-c", config]
+        times = [_timed(subprocess.run, arguments, capture_output=True) for _ in range(repeats)]
+        yield f"`monitor {command}` on the bank history", f"{median(times):.2f} s"
+
+
+def _memory(data: Path, folder: Path) -> list[tuple[str, str]]:
+    """Daily cycles from 2019 on a fake clock, with real yfinance, refits, alerts and PDFs."""
+    logging.disable(logging.WARNING)
+    prices = {
+        f"^{name}": pd.read_csv(
+            data / f"prices/indices/{name}.csv", index_col=0, parse_dates=True
+        ).close["2014":]
+        for name in MARKETS
+    }
+    with YahooStandIn(prices) as yahoo, HttpReceiver() as hook:
+        series = [f'{n} = {{ yahoo = "^{n}", calendar = "{c}" }}' for n, c in MARKETS.items()]
+        lines = [
+            *("[systems.markets.series]", *series),
+            *("[sources.yahoo]", f'url = "{yahoo.url}"'),
+            *("[channels.hook]", 'type = "webhook"', f'url = "{hook.url}"'),
+            *("[schedule]", "retry_minutes = 360"),
+        ]
+        (folder / "config.toml").write_text("\n".join(lines))
+
+        def on_tick(now: datetime) -> None:
+            yahoo.now = now
+            for record in (yahoo.requests, hook.requests, hook.accepted):
+                record.clear()
+
+        start = datetime(2019, 1, 1, 23, tzinfo=UTC)
+        daemon = SimulatedDaemon(load_config(folder / "config.toml"), start, on_tick).start()
+        figures = []
+        for done in (100, 250, 500, 750, CYCLES):
+            daemon.run_until(start + timedelta(days=done))
+            assert daemon.daemon.distress.cause is None
+            pages = int(Path("/proc/self/statm").read_text().split()[1])
+            files = len(list(Path("/proc/self/fd").iterdir()))
+            figure = f"{pages * resource.getpagesize() / 1e6:.0f} MB, {files} open files"
+            figures.append((f"resident memory after {done} daily cycles", figure))
+    return figures
+
+
+def _timed(action, *arguments, **options) -> float:
+    started = time.perf_counter()
+    action(*arguments, **options)
+    return time.perf_counter() - started
