@@ -1,7 +1,6 @@
 """`model`: the life of the early-warning model."""
 
 import getpass
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
@@ -49,7 +48,7 @@ def evaluate(
     ] = None,
     splits: Annotated[
         list[date] | None,
-        date_option("--split", "Also report the periods before and from this date. Repeatable."),
+        date_option("--split", "Start a period at this date. Repeatable. Default: two halves."),
     ] = None,
     config: ConfigOption = None,
 ) -> None:
@@ -111,7 +110,7 @@ def promote(
 def _line(row: Row) -> str:
     state = "live" if row["live"] else "retired" if row["was_live"] else "candidate"
     approval = f"validated by {row['who']}" if row["validated"] else "unvalidated"
-    ranked = [one for one in json.loads(row["record"]) if one["auc"] is not None]
+    ranked = [one for one in models.record_of(row) if one["auc"] is not None]
     record = ""
     if ranked:
         rival = max(ranked[1:], key=lambda one: one["auc"])

@@ -5,13 +5,14 @@ import pandas as pd
 from monitor.reports.evaluation_words import model_names, pooled_table
 from monitor.settings.warning import WarningSettings
 from monitor.store.connection import Row
+from monitor.store.models import record_of
 from monitor.warning.frozen import Frozen
 from monitor.warning.model import Model, shap_unit
 
 DIRECTIONS = {1: "raises", -1: "lowers", 0: "either"}
 
 
-def model_card(row: Row, frozen: Frozen, record: pd.DataFrame, settings: WarningSettings) -> str:
+def model_card(row: Row, frozen: Frozen, settings: WarningSettings) -> str:
     """Markdown. Approvals come later, so they are in the database and not here."""
     model = frozen.model
     facts = {
@@ -42,7 +43,7 @@ def model_card(row: Row, frozen: Frozen, record: pd.DataFrame, settings: Warning
         _markdown(pd.DataFrame(facts.items(), columns=["Fact", "Value"])),
         row["comparison"],
         "## Record out of sample",
-        *_record(record, settings),
+        *_record(pd.DataFrame(record_of(row)), settings),
         "## Limits",
         f"{model.event.biases} SHAP values describe the model, not the causes of stress.",
         "## Features",
@@ -53,7 +54,7 @@ def model_card(row: Row, frozen: Frozen, record: pd.DataFrame, settings: Warning
 
 def _record(record: pd.DataFrame, settings: WarningSettings) -> list[str]:
     if record.empty:
-        return ["There is none yet: all the history was needed for training."]
+        return ["There is none yet: the history is too short."]
     names = model_names(settings)
     return [
         "Each year was predicted by the same procedure, run on the data known before it. A refit "

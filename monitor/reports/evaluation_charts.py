@@ -139,7 +139,7 @@ def heatmap(matrix: pd.DataFrame, threshold: float) -> Figure:
     axes = figure.subplots()
     colours = LinearSegmentedColormap.from_list("signed", [ORANGE, "white", NAVY])
     linked = matrix.where(matrix.abs() > threshold, 0.0)
-    image = axes.imshow(linked, cmap=colours, vmin=-1, vmax=1, interpolation="none")
+    image = axes.imshow(linked, cmap=colours, vmin=-1, vmax=1, interpolation="none", aspect="auto")
     members = [str(name)[:16] for name in matrix] if len(matrix) <= MAX_LABELLED_MEMBERS else []
     axes.set_xticks(range(len(members)), members, rotation=90, fontsize=6)
     axes.set_yticks(range(len(members)), members, fontsize=6)

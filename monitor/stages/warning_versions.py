@@ -1,6 +1,5 @@
 """The life of a model version: freeze it, load it, compare it and put it live."""
 
-import json
 import os
 from pathlib import Path
 
@@ -69,7 +68,7 @@ def freeze(context: Context, inputs: Inputs, reason: str, recipe: Recipe | None 
         row["comparison"] = _comparison(config, inputs, frozen, row, live) if live else ""
         # The files come first: a crash may leave a file with no row, never a row with no file.
         _write(models.model_file(config.state, row["id"]), content)
-        card = model_card(row, frozen, record, settings)
+        card = model_card(row, frozen, settings)
         _write(models.model_file(config.state, row["id"], ".md"), card.encode())
         models.save_model(db, row)
         if live is None:
@@ -96,7 +95,7 @@ def promote(context: Context, model_id: str, who: str, why: str) -> None:
 
 
 def walk_forward_auc(row: Row) -> float:
-    record = json.loads(row["record"])
+    record = models.record_of(row)
     return np.nan if not record or record[0]["auc"] is None else float(record[0]["auc"])
 
 

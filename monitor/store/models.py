@@ -1,6 +1,7 @@
 """The register of early-warning model versions, and of who put which one live."""
 
-from datetime import datetime
+import json
+from datetime import date, datetime
 from pathlib import Path
 
 from monitor.store.connection import Reader, Row, rows, scalar, stamp
@@ -28,6 +29,21 @@ def all_models(db: Reader) -> list[Row]:
 
 def live_model(db: Reader) -> Row | None:
     return next((model for model in all_models(db) if model["live"]), None)
+
+
+def record_of(model: Row, day: object = date.max) -> list[Row]:
+    """A version's walk-forward record beside the baselines, as far as it was known on a day."""
+    known = [row for row in json.loads(model["record"]) if row["known_on"] <= str(day)]
+    return [row for row in known if row["known_on"] == known[-1]["known_on"]]
+
+
+def was_approved(db: Reader, model_id: str, run: int | None) -> bool:
+    """Whether a person has promoted a version, or had done so when `run` began."""
+    sql = (
+        "select 1 from promotions where model = ? and who is not null"
+        " and at <= coalesce((select started_at from runs where id = ?), at)"
+    )
+    return bool(scalar(db, sql, [model_id, run]))
 
 
 def next_model_id(db: Reader) -> str:

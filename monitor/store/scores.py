@@ -1,12 +1,13 @@
 """Early-warning scores with their inputs. A rescored day keeps the version first published."""
 
-import json
 from dataclasses import dataclass, fields
 
 from monitor.store.connection import Reader, Row, rows, scalar
-from monitor.store.models import all_models
+from monitor.store.models import all_models, record_of, was_approved
 
 _CURRENT = "select * from score_records where replaced_in is null"
+_AFTER_RUN = "coalesce(run_id <= :run, true) and (replaced_in is null or replaced_in > :run)"
+_OUTCOME_BY_DAY = "iif(date(date, 'start of month', '+4 months', '-1 day') <= :day, outcome, null)"
 _INPUTS = "select * from score_inputs where score_id = ? order by position"
 
 
@@ -70,7 +71,7 @@ class WarningSummary:
     history: list[Row]
     """Month-end scores, then this one: date, probability, base_rate, threshold, origin, outcome."""
     record: list[Row]
-    """The walk-forward record, the model first and then the baselines; empty if there is none.
+    """The walk-forward record known by the day, the model first, then the baselines; may be empty.
 
     Keys: model, name, period, months, and auc, onset_auc and brier_skill, each with `_low` and
     `_high`. An undefined figure is None.
@@ -80,21 +81,26 @@ class WarningSummary:
 _COLUMNS = [field.name for field in fields(Score) if field.name != "attributions"]
 
 
-def warning_summary(db: Reader, day: object) -> WarningSummary | None:
-    """The early warning as it stands on a day, or None, when `no_score_reason` says why."""
-    score = score_on(db, day)
+def warning_summary(db: Reader, day: object, run: int | None = None) -> WarningSummary | None:
+    """The early warning as known on a day, or None, when `no_score_reason` says why.
+
+    With `run`, the scores and approvals are those that stood after that cycle.
+    """
+    score = score_on(db, day, run)
     if score is None or no_score_reason(db, day):
         return None
-    model = next(model for model in all_models(db) if model["id"] == score.model)
+    given = {"system": score.system, "date": score.date, "day": str(day), "run": run}
     history = rows(
         db,
-        "select date, probability, base_rate, threshold, origin, outcome from scores"
-        " where system = ?1 and (date = ?2 or (month_end and date < ?2)) order by date",
-        [score.system, score.date],
+        f"select date, probability, base_rate, threshold, origin, {_OUTCOME_BY_DAY} as outcome"
+        f" from score_records where {_AFTER_RUN} and system = :system"
+        " and (date = :date or (month_end and date < :date)) order by date",
+        given,
     )
-    previous = score_on(db, history[-2]["date"]) if len(history) > 1 else None
-    validated = score.origin == "live" and bool(model["validated"])
-    return WarningSummary(score, validated, previous, history, json.loads(model["record"]))
+    previous = score_on(db, history[-2]["date"], run) if len(history) > 1 else None
+    validated = score.origin == "live" and was_approved(db, score.model, run)
+    model = next(model for model in all_models(db) if model["id"] == score.model)
+    return WarningSummary(score, validated, previous, history, record_of(model, day))
 
 
 def no_score_reason(db: Reader, day: object) -> str:
@@ -117,9 +123,10 @@ def provisional_month_end(db: Reader, since: str) -> str:
     return scalar(db, f"{sql} order by date desc limit 1", [since]) or ""
 
 
-def score_on(db: Reader, day: object) -> Score | None:
+def score_on(db: Reader, day: object, run: int | None = None) -> Score | None:
     """The latest score on or before a day."""
-    for row in rows(db, f"{_CURRENT} and date <= ? order by date desc limit 1", [str(day)]):
+    sql = f"select * from score_records where {_AFTER_RUN} and date <= :day order by date desc"
+    for row in rows(db, f"{sql} limit 1", {"day": str(day), "run": run}):
         attributions = tuple(
             Attribution(feature, title, unit, value, shap, bool(outside))
             for _, _, feature, title, unit, value, shap, outside in db.execute(_INPUTS, [row["id"]])

@@ -11,11 +11,13 @@ from monitor.warning import metrics
 from monitor.warning.features import catalogue
 from monitor.warning.folds import MIN_TRAINING_MONTHS, Panel
 from monitor.warning.frozen import Frozen, definitions
+from monitor.warning.labels import HORIZON
 from monitor.warning.model import Recipe
 from monitor.warning.walk_forward import GRID, Forecast, WalkForward, baselines, recipes
 
 MIN_OF_EACH_CLASS = 5
 REFERENCE_MONTHS = 24
+MIN_RECORD_MONTHS = 24
 
 
 class TooEarlyError(InputError):
@@ -27,7 +29,7 @@ class Training:
     frozen: Frozen
     history: list[Forecast]
     record: pd.DataFrame
-    """How `history` fared beside the baselines, as `metrics.pooled` gives it; may be empty."""
+    """How `history` fared beside the baselines, by the date it was `known_on`; may be empty."""
 
 
 def train(panel: Panel, recipe: Recipe | None = None, progress: Progress = no_progress) -> Training:
@@ -63,11 +65,17 @@ def train(panel: Panel, recipe: Recipe | None = None, progress: Progress = no_pr
 
 
 def _record(history: list[Forecast], seed: int) -> pd.DataFrame:
-    years = [baselines(past.fold).assign(selected=past.scores.probability) for past in history]
-    months = pd.concat(years).dropna(subset="label") if years else pd.DataFrame()
-    if months.empty:
-        return months
-    return metrics.pooled(months, ["selected", *metrics.rivals(months)], seed)
+    """The record at the end of each year, so that a briefing of the past shows nothing later."""
+    years, records = [], []
+    for past in history:
+        years.append(baselines(past.fold).assign(selected=past.scores.probability))
+        months = pd.concat(years).iloc[:-HORIZON].dropna(subset="label")
+        if len(months) >= MIN_RECORD_MONTHS:
+            record = metrics.pooled(months, ["selected", *metrics.rivals(months)], seed)
+            records.append(
+                record.assign(known_on=str(past.fold.panel.sample.days[past.fold.stop - 1]))
+            )
+    return pd.concat(records, ignore_index=True) if records else pd.DataFrame()
 
 
 def require_history(panel: Panel) -> None:
