@@ -1,4 +1,9 @@
-"""The same objective under SciPy's L-BFGS-B, with analytic gradients, in its two usual forms."""
+"""Our trainer's recipe on SciPy's L-BFGS-B, with analytic gradients.
+
+Parameters are one vector: each unit's input weights and bias, then the output weights, then the
+intercept. The penalty is made smooth by splitting each weight into two parts that are not negative.
+That gives exact zeros, and reaches a lower objective sooner than sign(w) as the derivative of |w|.
+"""
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
@@ -7,10 +12,29 @@ from monitor.ernn.network import Floats
 from monitor.ernn.training import FREE_STEPS
 
 
-def _smooth_part(theta: Floats, design: Floats, y: Floats, tau: float) -> tuple[float, Floats]:
-    """Loss and gradient. `design` is (inputs + 1, rows); theta is V with b, then v, then c."""
+def objective_reached(
+    start: Floats, prices: Floats, design: Floats, y: Floats, tau: float, tolerance: float
+) -> float:
+    """Free steps, the penalised fit, and one more without the weakest unit and the dead ones."""
+    data = (design, y, tau)
+    free = minimize(_loss, start, data, "L-BFGS-B", jac=True, options={"maxiter": FREE_STEPS})
+    value, theta = _penalised(free.x, prices, data, tolerance)
+    gains = np.abs(_layers(theta, design)[1])
+    if np.count_nonzero(gains) < 2:
+        return value
+    units = gains > gains[gains > 0].min()
+    kept = np.concatenate([units.repeat(len(design)), units, [True]])
+    return min(value, _penalised(theta[kept], prices[kept], data, tolerance)[0])
+
+
+def _layers(theta: Floats, design: Floats) -> tuple[Floats, Floats]:
     hidden = (len(theta) - 1) // (len(design) + 1)
-    inner, outer = theta[: -hidden - 1].reshape(hidden, -1), theta[-hidden - 1 : -1]
+    return theta[: -hidden - 1].reshape(hidden, -1), theta[-hidden - 1 : -1]
+
+
+def _loss(theta: Floats, design: Floats, y: Floats, tau: float) -> tuple[float, Floats]:
+    """With its gradient. `design` is (inputs + 1, rows), and ends with a row of ones."""
+    inner, outer = _layers(theta, design)
     active = np.tanh(inner @ design)
     error = outer @ active + theta[-1] - y
     pull = np.where(error < 0, 2 * tau / len(y), 2 * (1 - tau) / len(y)) * error
@@ -18,46 +42,25 @@ def _smooth_part(theta: Floats, design: Floats, y: Floats, tau: float) -> tuple[
     return pull @ error / 2, np.concatenate([back.ravel(), active @ pull, [pull.sum()]])
 
 
-def free_steps(start: Floats, design: Floats, y: Floats, tau: float) -> Floats:
-    """The steps without a penalty with which our trainer also begins."""
-    options = {"maxiter": FREE_STEPS}
-    found = minimize(_smooth_part, start, (design, y, tau), "L-BFGS-B", True, options=options)
-    return found.x
-
-
-def with_subgradient(
-    start: Floats, prices: Floats, design: Floats, y: Floats, tau: float, tolerance: float
-) -> float:
-    """The objective reached with sign(w) as the derivative of |w|."""
-
-    def objective(theta: Floats) -> tuple[float, Floats]:
-        loss, gradient = _smooth_part(theta, design, y, tau)
-        push = prices * np.sign(theta)
-        return loss + push @ theta, gradient + push
-
-    options = {"ftol": tolerance, "gtol": 0}
-    return float(minimize(objective, start, jac=True, method="L-BFGS-B", options=options).fun)
-
-
-def with_bounds(
-    start: Floats, prices: Floats, design: Floats, y: Floats, tau: float, tolerance: float
-) -> float:
-    """The objective reached with each weight split in two parts that are not negative."""
+def _penalised(
+    start: Floats, prices: Floats, data: tuple[Floats, Floats, float], tolerance: float
+) -> tuple[float, Floats]:
     weights, size = np.flatnonzero(prices), len(start)
-    all_prices = np.concatenate([prices, prices[weights]])
+    part_prices = np.concatenate([prices, prices[weights]])
 
-    def objective(parts: Floats) -> tuple[float, Floats]:
+    def joined(parts: Floats) -> Floats:
         theta = parts[:size].copy()
         theta[weights] -= parts[size:]
-        loss, gradient = _smooth_part(theta, design, y, tau)
-        return loss + all_prices @ parts, np.concatenate(
-            [gradient, -gradient[weights]]
-        ) + all_prices
+        return theta
 
-    lower = np.where(all_prices > 0, 0, -np.inf)
+    def objective(parts: Floats) -> tuple[float, Floats]:
+        loss, slope = _loss(joined(parts), *data)
+        return loss + part_prices @ parts, np.concatenate([slope, -slope[weights]]) + part_prices
+
+    lower = np.where(part_prices > 0, 0, -np.inf)
     parts = np.maximum(np.concatenate([start, -start[weights]]), lower)
     options = {"ftol": tolerance, "gtol": 0}
     found = minimize(
         objective, parts, jac=True, method="L-BFGS-B", bounds=Bounds(lower), options=options
     )
-    return float(found.fun)
+    return float(found.fun), joined(found.x)

@@ -125,38 +125,29 @@ def _problem(X: Floats, y: Floats, index: int) -> tuple[Floats, ...]:
 def _rivals(example: tuple[Floats, ...]) -> dict[str, list[Rival]]:
     """Each rival at rising levels of effort."""
 
-    def scipy(form: Callable[..., float], tolerance: float) -> Rival:
-        return lambda starts, prices, *data: (
-            form(
-                _scipy_trainer.free_steps(start, *data, DEFAULTS.tau),
-                prices,
-                *data,
-                DEFAULTS.tau,
-                tolerance,
-            )
+    def scipy(tolerance: float) -> Rival:
+        return lambda starts, *rest: [
+            _scipy_trainer.objective_reached(start, *rest, DEFAULTS.tau, tolerance)
             for start in starts
-        )
+        ]
 
-    tolerances = (3e-6, 1e-6, 3e-7, 1e-7, 3e-8, 1e-8)
     rivals = {
-        "SciPy L-BFGS-B, weights split at zero": [
-            scipy(_scipy_trainer.with_bounds, tolerance) for tolerance in tolerances
-        ],
-        "SciPy L-BFGS-B, subgradient": [
-            scipy(_scipy_trainer.with_subgradient, tolerance) for tolerance in tolerances[1::2]
-        ],
-        "JAX, jitted and batched Adam": [],
+        "SciPy L-BFGS-B": [scipy(limit) for limit in (1e-5, 3e-6, 1e-6, 3e-7, 1e-7, 3e-8, 1e-8)],
+        "JAX, jitted and batched": [],
     }
     if find_spec("jax"):
-        from benchmarks._jax_trainer import objectives
+        from benchmarks._jax_trainer import objectives_reached
 
-        def adam(rate: float, steps: int) -> Rival:
-            return lambda *problem: np.asarray(objectives(*problem, DEFAULTS.tau, rate, steps))
+        def adam(rate: float, steps: int, prune: bool) -> Rival:
+            effort = (rate, steps // (1 + prune), prune)
+            return lambda *problem: np.asarray(objectives_reached(*problem, DEFAULTS.tau, *effort))
 
-        adam(0.1, 1)(*example)  # compiles
-        rivals["JAX, jitted and batched Adam"] = [
-            adam(rate, steps)
+        for prune in (False, True):
+            adam(0.1, 2, prune)(*example)  # compiles
+        rivals["JAX, jitted and batched"] = [
+            adam(rate, steps, prune)
             for steps in (100, 150, 200, 300, 450, 700, 1000, 1500)
             for rate in (0.03, 0.1, 0.3)
+            for prune in (False, True)
         ]
     return rivals

@@ -25,7 +25,7 @@ MEMORY = 8  # past steps from which the curvature is estimated
 BACKTRACKS = 12
 REVIEW = 4  # every so many steps, the zero weights get a gradient too and may return
 PATIENCE = 5  # a fit ends when so many steps together gain less than TOLERANCE of the objective
-TOLERANCE = 1e-5
+TOLERANCE = 4e-5
 RESOLUTION = 1e-7  # the smallest relative gain that single precision can show
 
 _inner = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
@@ -287,6 +287,8 @@ def minimise(tiles, rows, tau, penalty, max_steps, points):
             if stalled and reviewed and not restart:
                 break
             recent[step % PATIENCE], reviewed = value, review
-        _list_links(point, point, units, links)
-        objectives[seed] = _objective(problem, point, units, restart, gradient)
+        if restart:
+            _list_links(point, point, units, links)
+            value = _objective(problem, point, units, restart, gradient)
+        objectives[seed] = value
     return objectives

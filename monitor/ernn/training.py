@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -18,8 +19,8 @@ FREE_STEPS = 10
 """Steps before the penalty applies. The empty network is always a local minimum, and a unit that
 has not yet found its link would be pulled into it."""
 MAX_STEPS = 300
-MAX_UNPENALISED_STEPS = 100
-"""With no penalty the weights never settle. This is the default of R's nlm, the paper's tool."""
+MAX_UNPENALISED_STEPS = 100 - FREE_STEPS
+"""With no penalty the weights never settle. R's nlm, the paper's tool, stops at 100 too."""
 
 
 def fit_network(
@@ -134,10 +135,10 @@ class Sample:
         """
         inputs, units = self.inputs, hidden * seeds
         draws = np.random.default_rng(list(entropy)).uniform(-1, 1, (units, inputs + 2))
-        draws[:, :inputs] *= 0.4 * np.sqrt(3 / inputs) * self.varies[:inputs]
+        draws[:, :inputs] *= 0.3 * np.sqrt(3 / inputs) * self.varies[:inputs]
         draws[:, :inputs] += 0.6 * self.lean
         draws[:, -2] = 1.3 * ((draws[:, -2] + np.arange(1, 2 * units, 2)) / units - 1)
-        draws[:, -1] = (1.2 + 0.6 * draws[:, -1]) * (self.varies[-1] / hidden)
+        draws[:, -1] = (1.2 + 0.3 * draws[:, -1]) * (self.varies[-1] / hidden)
         points = np.zeros((seeds, hidden + 1, -(-(inputs + 2) // LANES) * LANES), np.float32)
         points[:, 1:, : inputs + 2] = draws.reshape(hidden, seeds, -1).swapaxes(0, 1)
         return points
@@ -154,10 +155,7 @@ class Sample:
             kernel.minimise(self.tiles, self.rows, tau, 0.0, FREE_STEPS, starts[seeds])
             for penalty, points, objectives in found:
                 points[seeds] = starts[seeds]
-                steps = MAX_STEPS if penalty else MAX_UNPENALISED_STEPS - FREE_STEPS
-                objectives[seeds] = kernel.minimise(
-                    self.tiles, self.rows, tau, penalty, steps, points[seeds]
-                )
+                objectives[seeds] = self._settle(points[seeds], tau, penalty)
 
         if n_jobs == 1:
             work(slice(None))
@@ -166,3 +164,22 @@ class Sample:
             with ThreadPoolExecutor(n_jobs) as pool:
                 list(pool.map(work, (slice(at, at + batch) for at in range(0, len(starts), batch))))
         return found
+
+    def _settle(self, points: Singles, tau: float, penalty: float) -> Floats:
+        """Move the points to minima, and return their objectives.
+
+        Two units that share one unit's work are a common local minimum, with other slopes in the
+        tail. So each fit is tried again without its weakest unit, and the better of the two stays.
+        """
+        minimise = partial(kernel.minimise, self.tiles, self.rows, tau, penalty)
+        objectives: Floats = minimise(MAX_STEPS if penalty else MAX_UNPENALISED_STEPS, points)
+        gains = np.abs(points[:, 1:, self.inputs + 1])
+        seeds = np.flatnonzero((gains > 0).sum(axis=1) > 1)
+        if penalty and len(seeds):
+            pruned = points[seeds]
+            weakest = np.where(gains > 0, gains, np.inf).argmin(axis=1)
+            pruned[np.arange(len(seeds)), weakest[seeds] + 1] = 0
+            reached = minimise(MAX_STEPS, pruned)
+            better = reached < objectives[seeds]
+            points[seeds[better]], objectives[seeds[better]] = pruned[better], reached[better]
+        return objectives
