@@ -1,10 +1,11 @@
-"""Queue the scheduled briefings, and archive the PDF that a message carries."""
+"""Queue the scheduled briefings, and archive the briefing that a message carries."""
 
 from itertools import count
 
 from monitor.alerts.ledger import stable_id
 from monitor.alerts.message import Notice
 from monitor.stages.context import Context
+from monitor.stages.guard import guarded
 from monitor.store.alerts import open_alerts
 from monitor.store.database import transaction
 from monitor.store.history import latest_date
@@ -12,23 +13,24 @@ from monitor.store.outbox import enqueue
 from monitor.store.runs import get_mark, set_mark
 
 
-def briefing_day(context: Context) -> str:
-    """The date of the newest reading, or "" if there is none."""
-    return max(latest_date(context.db, system) for system in context.config.systems)
+def briefing_day(context: Context, systems: tuple[str, ...] | None = None) -> str:
+    """The date of the newest reading of these systems, or "" if there is none."""
+    names = context.config.systems if systems is None else systems
+    return max((latest_date(context.db, system) for system in names), default="")
 
 
 def queue_scheduled(context: Context) -> None:
     """Once for each new reading date, week or month. A week or month counts from the next one."""
-    db, day = context.db, briefing_day(context)
-    periods = {
-        "daily": day,
-        "weekly": f"{context.through:%G-%V}",
-        "monthly": f"{context.through:%Y-%m}",
-    }
-    for name, channel in context.config.channels.items() if day else ():
-        if channel.briefing == "none":
+    db = context.db
+    for name, channel in context.config.channels.items():
+        day = briefing_day(context, channel.systems)
+        if channel.briefing == "none" or not day:
             continue
-        period = periods[channel.briefing]
+        period = {
+            "daily": day,
+            "weekly": f"{context.through:%G-%V}",
+            "monthly": f"{context.through:%Y-%m}",
+        }[channel.briefing]
         with transaction(db):
             last = get_mark(db, "briefing", name, channel.briefing)
             if period > (last or ""):
@@ -38,19 +40,27 @@ def queue_scheduled(context: Context) -> None:
                     enqueue(db, notice.id, name, notice.model_dump_json(), context.now)
 
 
-def archive(context: Context, systems: tuple[str, ...] | None) -> str:
-    """Write the newest briefing on these systems, and give its path within the state folder."""
+def archive(context: Context, systems: tuple[str, ...] | None) -> str | None:
+    """Write the newest briefing on these systems, and give its path within the state folder.
+
+    When no PDF can be made, that raises an alert and the HTML page takes its place.
+    """
     from monitor.reports.briefing.document import briefing_html  # Slow, and seldom needed.
     from monitor.reports.pdf import html_to_pdf
 
-    day = briefing_day(context)
-    pdf = html_to_pdf(briefing_html(context.db, context.config, day, systems=systems))
+    day = briefing_day(context, systems)
+    if not day:
+        return None
+    html = briefing_html(context.db, context.config, day, systems=systems)
+    content, suffix = html.encode(), ".html"
+    with guarded(context, "PDF"):
+        content, suffix = html_to_pdf(html), ".pdf"
     folder = context.config.state / "briefings"
     folder.mkdir(exist_ok=True)
-    names = (f"briefing-{day}{f'-{edition}' if edition > 1 else ''}.pdf" for edition in count(1))
+    names = (f"briefing-{day}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
     name = next(name for name in names if not (folder / name).exists())
     draft = folder / "draft.part"
-    draft.write_bytes(pdf)
+    draft.write_bytes(content)
     draft.replace(folder / name)
     return f"{folder.name}/{name}"
 

@@ -1,10 +1,38 @@
 """The briefing for a stored date, as one self-contained HTML page."""
 
-from markupsafe import escape
+import base64
+import logging
+from dataclasses import dataclass
+
+from jinja2 import TemplateError
 
 from monitor.config import Config
+from monitor.errors import InputError
+from monitor.reports.briefing import early_warning, provenance, words
+from monitor.reports.briefing.checks import Checks, checks, checks_heading
+from monitor.reports.briefing.facts import SystemFacts, episodes
+from monitor.reports.briefing.members import Members, members
+from monitor.reports.briefing.movement import Movement, movement
+from monitor.reports.briefing.standing import STATES
+from monitor.reports.briefing.summary import summary
+from monitor.settings.briefing import LOGO_TYPES, BriefingSettings
+from monitor.store.briefing import Edition, editions, nearest_dates
 from monitor.store.connection import Reader
-from monitor.store.history import latest_date
+from monitor.store.scores import no_score_reason, warning_summary
+from monitor.templating import render
+
+LARGEST_LOGO = 500_000
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Chapter:
+    title: str
+    movement: Movement
+    members: Members
+    checks: Checks
+    origin: str
 
 
 def briefing_html(
@@ -15,6 +43,106 @@ def briefing_html(
     systems: tuple[str, ...] | None = None,
     as_published: bool = False,
 ) -> str:
-    shown = [name for name in config.systems if systems is None or name in systems]
-    lines = "".join(f"<p>{escape(config.title(name))}: {latest_date(db, name)}" for name in shown)
-    return f"<h1>Briefing on {escape(day)}</h1>{lines}"
+    """Nothing in it is later than `day`. `as_published` leaves out later revisions too."""
+    names = [name for name in config.systems if systems is None or name in systems]
+    _require_reading(db, names, day, as_published)
+    stood = editions(db, names, day, as_published=as_published)
+    facts = {
+        name: SystemFacts(stood[name], config.title(name), config.rules_of(name)) for name in names
+    }
+    chapters = {
+        name: Chapter(
+            one.title,
+            movement(one),
+            members(one),
+            checks(one, config.systems[name]),
+            provenance.origin(one),
+        )
+        for name, one in facts.items()
+        if one.has_reading
+    }
+    general = [one for one in episodes(stood[""].alert_changes()) if one.end is None]
+    verdicts = [chapters[name].checks.verdict if name in chapters else "" for name in names]
+    room = max(provenance.SHOWN_FINDINGS // len(names), 2)
+    through = stood[""].through
+    context = {
+        "settings": config.briefing,
+        "logo": _logo(config.briefing),
+        "day": day,
+        "date": words.long_date(day),
+        "checked": words.long_date(through) if through > day else "",
+        "as_published": as_published,
+        "states": STATES,
+        "summary": summary(list(facts.values()), general, verdicts),
+        "chapters": list(chapters.values()),
+        "checks_heading": checks_heading([one.checks for one in chapters.values()]),
+        "data": [(one.title, provenance.data_state(one, room)) for one in facts.values()],
+        "warning": _warning(config, stood),
+    }
+    return _render(config.briefing, context)
+
+
+def _require_reading(db: Reader, systems: list[str], day: str, as_published: bool) -> None:
+    before, after = nearest_dates(db, systems, day, as_published=as_published)
+    if before == day:
+        return
+    if before and after:
+        remedy = f"The nearest are on {before} and {after}."
+    elif before or after:
+        remedy = f"The latest is on {before}." if before else f"The first is on {after}."
+    else:
+        remedy = "Run `monitor update` first."
+    raise InputError(f"There is no reading for {day}. {remedy}")
+
+
+def _warning(config: Config, stood: dict[str, Edition]) -> dict[str, object] | None:
+    if config.warning is None or config.warning.system not in stood:
+        return None
+    edition = stood[config.warning.system]
+    title = words.name(config.title(edition.system))
+    found = warning_summary(edition.db, edition.day, run=edition.run)
+    if found is None:
+        reason = no_score_reason(edition.db, edition.day) or "There was no score yet."
+        return {"title": title, "page": None, "reason": reason}
+    return {
+        "title": title,
+        "page": early_warning.early_warning(found, edition.day),
+        "probability": words.percent(found.score.probability),
+        "base_rate": words.percent(found.score.base_rate),
+        "event": found.score.event,
+        "status": early_warning.score_status(found, edition.day),
+        "verdict": early_warning.record_verdict(early_warning.known_record(found, edition.day)),
+        "origin": provenance.model_origin(found),
+    }
+
+
+def _logo(settings: BriefingSettings) -> str:
+    """As a `data:` address. A lost logo must not cost an alert its briefing."""
+    if settings.logo is None:
+        return ""
+    try:
+        with settings.logo.open("rb") as file:
+            image = file.read(LARGEST_LOGO + 1)
+    except OSError as error:
+        logger.warning("briefing.logo is left out: %s: %s", settings.logo, error.strerror)
+        return ""
+    if len(image) > LARGEST_LOGO:
+        logger.warning("briefing.logo is left out: %s is over 500 kB", settings.logo)
+        return ""
+    kind = LOGO_TYPES[settings.logo.suffix.lower()]
+    return f"data:{kind};base64,{base64.b64encode(image).decode()}"
+
+
+def _render(settings: BriefingSettings, context: dict[str, object]) -> str:
+    folder = settings.templates
+    if folder is not None and not (folder / "briefing").is_dir():
+        logger.warning("briefing.templates is not used: %s is not a folder", folder / "briefing")
+    try:
+        return render("briefing/page.html", context, folder)
+    except TemplateError as error:
+        if folder is None:
+            raise
+        place = f"{error.name}, line {error.lineno}: " if hasattr(error, "lineno") else ""  # type: ignore[attr-defined]
+        raise InputError(
+            f"briefing.templates: a template in {folder} fails: {place}{error}"
+        ) from None

@@ -1,0 +1,49 @@
+"""`brief`: the briefing for a stored date."""
+
+from datetime import date
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli.common import ConfigOption, date_option, load
+from monitor.errors import InputError
+from monitor.store.connection import read_database
+
+
+def brief(
+    day: Annotated[date | None, date_option("--date", "Default: the latest reading's.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A .pdf or .html file. Default: ./briefing-DATE.pdf.")
+    ] = None,
+    as_published: Annotated[
+        bool, typer.Option("--as-published", help="As first published, before any revision.")
+    ] = False,
+    system: Annotated[
+        list[str] | None, typer.Option(help="Only this system; may be repeated.")
+    ] = None,
+    config: ConfigOption = None,
+) -> None:
+    """Write the briefing for a stored date, and print its path."""
+    from monitor.reports.briefing.document import briefing_html
+    from monitor.reports.pdf import html_to_pdf
+    from monitor.settings.base import suggestion
+    from monitor.store.history import latest_date
+
+    settings = load(config)
+    if out and out.suffix.lower() not in (".pdf", ".html"):
+        raise InputError(f"--out {out}: the name must end in .pdf or .html.")
+    if out and not out.parent.is_dir():
+        raise InputError(f"--out {out}: there is no folder {out.parent}.")
+    systems = tuple(system or settings.systems)
+    for name in set(systems) - set(settings.systems):
+        hint = suggestion(name, list(settings.systems))
+        raise InputError(f"There is no system '{name}'. {hint}")
+    with read_database(settings.database) as db:
+        shown = str(day or max(latest_date(db, name) for name in systems))
+        if not shown:
+            raise InputError("There is no reading yet. `monitor status` says why.")
+        html = briefing_html(db, settings, shown, systems=systems, as_published=as_published)
+    out = out or Path(f"briefing-{shown}.pdf")
+    out.write_bytes(html_to_pdf(html) if out.suffix.lower() == ".pdf" else html.encode())
+    print(out)

@@ -1,0 +1,169 @@
+"""Other measures of the same system, and whether they tell the same story as SNRI."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from monitor.reports.briefing import words
+from monitor.reports.briefing.exhibits import Exhibit, Table
+from monitor.reports.briefing.facts import LISTED_MEMBERS, SystemFacts
+from monitor.reports.briefing.member_plots import heatmap
+from monitor.reports.briefing.words import DASH, number
+from monitor.settings.crosschecks import MEASURES
+from monitor.settings.systems import System
+from monitor.warning.networks import WINDOW_ROWS, clustered_correlations
+
+HIGH_PERCENTILE, RANKED_DAYS = 80, 250
+NETWORK = {
+    "mean_abs_corr": "Average correlation",
+    "density": "Share of pairs linked",
+    "degree_entropy": "Evenness of links",
+    "giant_ratio": "Largest linked group",
+    "eigenvalue": "Common factor's share",
+    "eigenvalue_change": "Its change in a month",
+}
+_CHECKS = {name: measure for name, measure in MEASURES.items() if measure.per_system}
+
+
+@dataclass(frozen=True)
+class Checks:
+    verdict: str
+    """A clause on the cross-checks, or "" if none can be ranked."""
+    agreeing: list[bool]
+    crosschecks: Exhibit
+    network: Exhibit
+    correlations: Exhibit
+
+
+def checks(facts: SystemFacts, system: System) -> Checks:
+    features = [f"{window}.{name}" for window in WINDOW_ROWS for name in NETWORK]
+    stored = facts.edition.system_measures([*_CHECKS, *features])
+    verdict, agreeing, crosschecks = _crosschecks(facts, system, stored)
+    return Checks(
+        verdict,
+        agreeing,
+        crosschecks,
+        _network(facts, system, stored),
+        _correlations(facts, system),
+    )
+
+
+def checks_heading(systems: list[Checks]) -> str:
+    agreeing = [agrees for one in systems for agrees in one.agreeing]
+    if not agreeing:
+        return "No standard measure can be set beside SNRI yet"
+    verb = "agrees" if sum(agreeing) < 2 else "agree"
+    return f"{_so_many(agreeing).capitalize()} {verb} with SNRI"
+
+
+def _crosschecks(
+    facts: SystemFacts, system: System, stored: pd.DataFrame
+) -> tuple[str, list[bool], Exhibit]:
+    on_alert = any(
+        facts.measure_of(alert) in ("snri", "level", "ratio", "percentile") for alert in facts.open
+    )
+    rows, signals, notes = [], [], []
+    for name, measure in _CHECKS.items():
+        value, past = stored[name].iloc[-1], stored[name].iloc[:-1].dropna()
+        if measure.check not in system.crosschecks.active and pd.isna(value):
+            continue
+        if reason := facts.now.reasons.get(measure.check):
+            notes.append(f"{measure.title}: {words.name(reason.rstrip('.'), 110)}.")
+        percentile, agrees = DASH, "No value" if pd.isna(value) else "Too early"
+        if pd.notna(value) and len(past) >= RANKED_DAYS:
+            rank = 100 * (past < value).mean()
+            signals.append(high := bool(rank > HIGH_PERCENTILE))
+            percentile = words.rank(rank)
+            agrees = "Yes" if high == on_alert else "No: high" if high else "No: normal"
+        title = measure.title.replace("Marginal expected shortfall", "MES")
+        rows.append([title, _figure(value, measure.unit), percentile, agrees])
+    verdict = ""
+    if signals and on_alert:
+        agree = "agrees" if sum(signals) == 1 else "agree"
+        verdict = f"{_so_many(signals)} {agree} with the alert"
+    elif signals:
+        verdict = f"{_so_many(signals)} {'is' if sum(signals) < 2 else 'are'} high"
+    return (
+        verdict,
+        [high == on_alert for high in signals],
+        Exhibit(
+            verdict.capitalize()
+            or ("No cross-check can be ranked yet" if rows else "Cross-checks are off"),
+            f"High is above its own {HIGH_PERCENTILE}th percentile. "
+            + ("SNRI is on alert." if on_alert else "SNRI has no alert."),
+            table=Table([("Measure", 38), ("Value", 17), ("Percentile", 21), ("Agrees", 24)], rows)
+            if rows
+            else None,
+            note=" ".join(notes[:2]) + (f" And {len(notes) - 2} more." if len(notes) > 2 else ""),
+        ),
+    )
+
+
+def _figure(value: float, unit: str) -> str:
+    if pd.isna(value):
+        return DASH
+    for size, mark in ((1e12, "tn"), (1e9, "bn"), (1e6, "m")):
+        if abs(value) >= size:
+            return words.figure(value / size) + mark
+    return words.figure(value) + unit
+
+
+def _so_many(signals: list[bool]) -> str:
+    if len(signals) > 1 and all(signals):
+        return f"all {len(signals)} cross-checks"
+    return f"{sum(signals) or 'none'} of {words.count(len(signals), 'cross-check')}"
+
+
+def _network(facts: SystemFacts, system: System, stored: pd.DataFrame) -> Exhibit:
+    now = stored.iloc[-1]
+    then = stored.reindex([facts.earlier.get("month")]).iloc[0]
+    rows = [
+        [
+            title,
+            *(number(day[key], 2) for day, key in _cells(name, now, then)),
+        ]
+        for name, title in NETWORK.items()
+    ]
+    correlation, before = now["daily.mean_abs_corr"], then["daily.mean_abs_corr"]
+    if pd.isna(before) or pd.isna(correlation):
+        title = "How closely the members move together"
+    elif abs(correlation - before) < 0.03:
+        title = "Members move together as much as a month ago"
+    else:
+        title = (
+            f"Members move together {'more' if correlation > before else 'less'} than a month ago"
+        )
+    return Exhibit(
+        title,
+        f"On 63 daily or 24 monthly returns. A link: correlation past "
+        f"{system.network.edge_threshold:g}.",
+        table=Table([("Measure", 42), ("Daily", 14), ("Month ago", 24), ("Monthly", 20)], rows),
+    )
+
+
+def _cells(name: str, now: pd.Series, then: pd.Series) -> list[tuple[pd.Series, str]]:
+    return [(now, f"daily.{name}"), (then, f"daily.{name}"), (now, f"monthly.{name}")]
+
+
+def _correlations(facts: SystemFacts, system: System) -> Exhibit:
+    shown = {one.name: one for one in facts.now.members[:LISTED_MEMBERS]}
+    returns = facts.member_history.pivot(index="date", columns="series", values="log_return")
+    returns = returns[list(facts.now.by_name if system.network.matrix != "pearson" else shown)]
+    returns.index = pd.to_datetime(returns.index)
+    matrix = clustered_correlations(returns, pd.Timestamp(facts.date), system.network)
+    names = [name for name in matrix.index if name in shown]
+    if len(names) < 2:
+        return Exhibit("There are no correlations to show yet", "They need 63 days of readings.")
+    matrix = matrix.loc[names, names]
+    first, second = max(
+        ((a, b) for at, a in enumerate(names) for b in names[:at]), key=lambda pair: matrix.at[pair]
+    )
+    kind = {"pearson": "Correlations", "shrinkage": "Shrunk correlations"}
+    some = f", {len(names)} largest members" if len(facts.now.members) > LISTED_MEMBERS else ""
+    return Exhibit(
+        f"{shown[second].tag} and {shown[first].tag} move together most closely "
+        f"({number(matrix.at[first, second], 2)})",
+        f"{kind.get(system.network.matrix, 'Partial correlations')} over 63 days{some}. Similar "
+        "members stand together, and columns follow the rows.",
+        heatmap(matrix, {name: one.tag for name, one in shown.items()}),
+    )

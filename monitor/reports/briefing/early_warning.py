@@ -1,0 +1,231 @@
+"""The early-warning probability: what makes it up, what changed, and how good it has been."""
+
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from math import exp
+
+import pandas as pd
+
+from monitor.reports.briefing import words
+from monitor.reports.briefing.exhibits import FULL_WIDTH, Bar, Exhibit, Plot, Table, bars
+from monitor.reports.briefing.timeline import Timeline
+from monitor.reports.briefing.words import DASH, number, percent, signed
+from monitor.store.connection import Row
+from monitor.store.scores import Attribution, Score, WarningSummary
+
+SHOWN_DRIVERS, SHOWN_CHANGES = 7, 3
+CLOSE_TO_BASE_RATE = 0.05
+FAMILIES = {
+    "logistic": "logistic regression",
+    "forest": "random forest",
+    "boosting": "gradient boosting",
+}
+
+
+@dataclass(frozen=True)
+class EarlyWarning:
+    heading: str
+    lead: str
+    waterfall: Exhibit
+    changes: Exhibit | None
+    history: Exhibit | None
+    record: Exhibit
+
+
+def early_warning(summary: WarningSummary, day: str) -> EarlyWarning:
+    score = summary.score
+    return EarlyWarning(
+        heading=f"The chance of stress is {against_base_rate(score)}",
+        lead=f"This is the probability that {score.event}. The base rate is how often that was so "
+        f"in the months the model learnt from. {score_status(summary, day)}",
+        waterfall=_waterfall(score),
+        changes=_changes(score, summary.previous) if summary.previous else None,
+        history=_history(summary.history) if len(summary.history) > 2 else None,
+        record=_record(summary, day),
+    )
+
+
+def against_base_rate(score: Score) -> str:
+    gap = score.probability - score.base_rate
+    side = "close to" if abs(gap) < CLOSE_TO_BASE_RATE else "above" if gap > 0 else "below"
+    return f"{percent(score.probability)}, {side} the base rate of {percent(score.base_rate)}"
+
+
+def score_status(summary: WarningSummary, day: str) -> str:
+    score = summary.score
+    sentences = [f"The score is of {words.long_date(score.date)}."] if score.date != day else []
+    if score.provisional:
+        sentences.append("It is provisional until the month ends.")
+    if score.origin == "walk_forward":
+        sentences.append("It was computed afterwards, by a model trained only on earlier months.")
+    elif not summary.validated:
+        sentences.append("The model has not been validated.")
+    return " ".join(sentences)
+
+
+def _value(one: Attribution) -> str:
+    if one.value is None:
+        return "imputed"
+    unit = one.unit if one.unit[:1] in ("", "%") else f" {one.unit}"
+    if one.unit == "percentile":
+        return f"percentile {words.rank(one.value)}"
+    return words.name(words.figure(one.value) + unit, 24)
+
+
+def _in_unit(score: Score, value: float) -> str:
+    return signed(value, 2) if score.shap_unit == "log-odds" else signed(100 * value, 1)
+
+
+def _unit(score: Score) -> str:
+    return "log-odds" if score.shap_unit == "log-odds" else "points"
+
+
+def _waterfall(score: Score) -> Exhibit:
+    used = [one for one in score.drivers if one.shap]
+    shown = used if len(used) <= SHOWN_DRIVERS + 1 else used[:SHOWN_DRIVERS]
+    steps = [
+        (words.name(one.title), _value(one) + ("*" if one.outside_range else ""), one.shap)
+        for one in shown
+    ]
+    if rest := used[len(shown) :]:
+        steps.append((f"{len(rest)} other inputs", "", sum(one.shap for one in rest)))
+    outputs = accumulate([score.base_value, *(shap for _, _, shap in steps)])
+    chances = [1 / (1 + exp(-one)) if score.shap_unit == "log-odds" else one for one in outputs]
+    chances.append(score.probability)
+    drawn = bars(
+        [(0, chances[0]), *pairwise(chances), (0, score.probability)], totals=(0, len(chances))
+    )
+    lines = [
+        ("The model's starting point", "", _in_unit(score, score.base_value).lstrip("+")),
+        *((title, value, _in_unit(score, shap)) for title, value, shap in steps),
+        ("Calibration to past outcomes", "", ""),
+        ("Probability", "", ""),
+    ]
+    rows: list[list[str | Bar]] = [
+        [*line, bar, number(100 * chance, 1, "%")]
+        for line, bar, chance in zip(lines, drawn, [*chances, score.probability], strict=True)
+    ]
+    unusual = [one for one in score.attributions if one.outside_range]
+    return Exhibit(
+        f"The input that {'raises' if used[0].shap > 0 else 'lowers'} it most: {steps[0][0]}"
+        if used
+        else "No input moves the model from its starting point",
+        "Each input's part in the score (its SHAP value), and the probability after each step.",
+        table=Table(
+            [("Input", 36), ("Value", 15), (f"SHAP, {_unit(score)}", 14), ("", 24), ("So far", 11)],
+            rows,
+            strong_rows=(0, len(rows) - 1),
+        ),
+        note="SHAP values explain the model, and show no cause."
+        + (
+            f" {words.count(len(unusual), 'input')} (*) went outside the range the model was "
+            "trained on, so the score is less sure than usual."
+            if unusual
+            else ""
+        ),
+    )
+
+
+def _changes(score: Score, previous: Score) -> Exhibit:
+    was, now = percent(previous.probability), percent(score.probability)
+    verb = "risen" if score.probability > previous.probability else "fallen"
+    since = words.long_date(previous.date)
+    title = f"It has {verb} from {was} on {since}" if was != now else f"It was {was} on {since} too"
+    if (previous.family, previous.shap_unit) != (score.family, score.shap_unit):
+        return Exhibit(title, "The kind of model has changed since, so its inputs do not compare.")
+    before = {one.feature: one for one in previous.attributions}
+    pairs = [(before[one.feature], one) for one in score.attributions if one.feature in before]
+    pairs.sort(key=lambda pair: -abs(pair[1].shap - pair[0].shap))
+    return Exhibit(
+        title,
+        "The inputs whose part in the score changed most.",
+        table=Table(
+            [("Input", 40), ("Then", 17), ("Now", 17), (f"Change in SHAP, {_unit(score)}", 26)],
+            [
+                [words.name(b.title), _value(a), _value(b), _in_unit(score, b.shap - a.shap)]
+                for a, b in pairs[:SHOWN_CHANGES]
+            ],
+        ),
+    )
+
+
+def _history(history: list[Row]) -> Exhibit:
+    table = pd.DataFrame(history).set_index("date")
+    values = 100 * table[["probability", "base_rate", "threshold"]]
+    plot = Plot(FULL_WIDTH, 100)
+    chart = Timeline(plot, [values[name] for name in values], unit="%")
+    # An outcome covers the three months after its date, so the last ones were not yet known.
+    known = f"{pd.Timestamp(table.index[-1]) - pd.DateOffset(months=3):%Y-%m-%d}"
+    stressed = table.index[(table["outcome"] == 1) & (table.index <= known)]
+    half = pd.Timedelta(days=16)
+    chart.shade(
+        [(f"{day - half:%Y-%m-%d}", f"{day + half:%Y-%m-%d}") for day in pd.to_datetime(stressed)],
+        "Stress followed",
+    )
+    chart.axes()
+    chart.line("base", values["base_rate"], "Base rate")
+    chart.line("threshold", values["threshold"], "Alert threshold")
+    chart.line("main", values["probability"], "Probability")
+    chart.mark_last(values["probability"])
+    now, earlier = table.iloc[-1], table["probability"].iloc[:-1]
+    side = "above" if now["probability"] > now["threshold"] else "below"
+    return Exhibit(
+        f"It is {side} the alert threshold of {percent(now['threshold'])}, and higher than "
+        f"{int((earlier < now['probability']).sum())} of {len(earlier)} earlier scores",
+        "Month-end scores, each from a model that had not seen that month. "
+        "Only a month-end score raises the alert.",
+        plot,
+    )
+
+
+def _with_interval(row: Row, column: str) -> str:
+    low, high = row[f"{column}_low"], row[f"{column}_high"]
+    interval = "" if None in (row[column], low) else f" ({number(low, 2)} to {number(high, 2)})"
+    return number(row[column], 2) + interval
+
+
+def known_record(summary: WarningSummary, day: str) -> list[Row]:
+    record = summary.record
+    return record if record and record[0]["period"][-7:] < day[:7] else []
+
+
+def record_verdict(record: list[Row]) -> str:
+    """The model against the best of the simple rules."""
+    rivals = [row for row in record[1:] if row["auc"] is not None]
+    if not rivals or record[0]["auc"] is None:
+        return "The model has no out-of-sample record yet"
+    model, best = record[0], max(rivals, key=lambda row: row["auc"])
+    figures = f"(AUC {number(model['auc'], 2)} against {number(best['auc'], 2)})"
+    rival = f"the best simple rule, {words.name(best['name'], 40)} {figures}"
+    if round(model["auc"], 2) <= round(best["auc"], 2):
+        return f"The model has not beaten {rival}"
+    if model["auc_low"] is not None and model["auc_low"] > best["auc"]:
+        return f"The model has beaten {rival}"
+    return f"The model is ahead, within chance, of {rival}"
+
+
+def _record(summary: WarningSummary, day: str) -> Exhibit:
+    record = known_record(summary, day)
+    if not record:
+        return Exhibit(
+            record_verdict(record),
+            "Too few months had a known outcome by this date.",
+            note=summary.score.biases,
+        )
+    columns = ("auc", "onset_auc", "brier_skill")
+    first, last = (words.month_of(f"{month}-01") for month in record[0]["period"].split(" to "))
+    return Exhibit(
+        record_verdict(record),
+        f"Out of sample, {first} to {last} ({record[0]['months']} months), with 95% intervals.",
+        table=Table(
+            [("Forecast", 31), ("AUC", 22), ("AUC on onsets", 22), ("Brier skill", 25)],
+            [
+                [words.name(row["name"]), *(_with_interval(row, key) or DASH for key in columns)]
+                for row in record
+            ],
+            strong_rows=(0,),
+        ),
+        note="AUC: 0.5 is a coin toss and 1 is perfect. Onsets: only months that follow calm ones. "
+        "Brier skill: above 0, the probabilities were more accurate than those from the single "
+        f"indicator. Persistence: stress in the last three months. {summary.score.biases}",
+    )

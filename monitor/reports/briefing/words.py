@@ -1,0 +1,84 @@
+"""Numbers, dates, names and lists as a briefing writes them."""
+
+import unicodedata
+from collections.abc import Sequence
+from datetime import date
+from math import isfinite
+
+DASH, MINUS, TIMES = "\N{EN DASH}", "\N{MINUS SIGN}", "\N{MULTIPLICATION SIGN}"
+NBSP = "\N{NO-BREAK SPACE}"
+LONGEST_NAME = 56
+
+
+def number(value: float | None, places: int = 1, unit: str = "", *, signed: bool = False) -> str:
+    """A dash stands for a value that is not known."""
+    if value is None or not isfinite(value):
+        return DASH
+    sign = "+" if signed and round(value, places) else ""
+    return f"{value:{sign}z,.{places}f}{unit}".replace("-", MINUS, 1 if value < 0 else 0)
+
+
+def signed(value: float | None, places: int = 1, unit: str = "") -> str:
+    return number(value, places, unit, signed=True)
+
+
+def figure(value: float | None) -> str:
+    """About three significant digits, for values whose scale is not known in advance."""
+    size = abs(value or 0)
+    return number(value, 0 if size >= 100 else 1 if size >= 10 else 2)
+
+
+def percent(share: float) -> str:
+    """A share or probability, which rounding never turns into all or nothing."""
+    if 0 < share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else number(100 * share, 0, "%")
+
+
+def rank(percentile: float) -> str:
+    """Rounded down, as in the alerts: "higher than on 99% of days" must be true."""
+    return str(int(percentile)) if isfinite(percentile) else DASH
+
+
+def long_date(day: str) -> str:
+    when = date.fromisoformat(day)
+    return f"{when.day} {when:%B %Y}"
+
+
+def short_date(day: str) -> str:
+    when = date.fromisoformat(day)
+    return f"{when.day} {when:%b %Y}"
+
+
+def month_of(day: str) -> str:
+    return f"{date.fromisoformat(day):%B %Y}"
+
+
+def count(how_many: int, noun: str) -> str:
+    return f"{how_many} {noun}{'' if how_many == 1 else 's'}"
+
+
+def listed(items: Sequence[str], limit: int = 6) -> str:
+    """ "A, B and C", or past the limit "A, B and 4 others"."""
+    if len(items) > limit:
+        items = [*items[: limit - 1], f"{len(items) - limit + 1} others"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def text_width(text: str) -> int:
+    """In Latin letters; an East Asian character is as wide as two."""
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def name(text: str, limit: int = LONGEST_NAME) -> str:
+    """A user's name for something, fit to stand in a sentence.
+
+    One that is too long loses its middle, as similar names tend to differ at an end.
+    """
+    if (width := text_width(text)) > limit:
+        keep = len(text) * limit // width
+        text = f"{text[: keep * 2 // 3].rstrip()}\N{HORIZONTAL ELLIPSIS}{text[-keep // 3 + 1 :]}"
+    # Without the marks, a right-to-left name would pull the figure after it to its other side.
+    if any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in text):
+        return f"\N{LEFT-TO-RIGHT MARK}{text}\N{LEFT-TO-RIGHT MARK}"
+    return text
