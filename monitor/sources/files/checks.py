@@ -11,16 +11,20 @@ from monitor.errors import InputError
 from monitor.sources.files.grid import listed, quoted
 from monitor.sources.files.headings import Headings
 from monitor.sources.files.numbers import has_value, looks_numeric
-from monitor.sources.files.words import fold
+from monitor.sources.files.words import date_rank, fold
 
-MEANT_AS_DATE = re.compile(r"\d|\w{3,9}\.? \d\d?,? \d\d")
+MEANT_AS_DATE = re.compile(r"-?\d|\w{3,9}\.? \d\d?,? \d\d")
 
 
 def refuse_cells_past_headings(headings: Headings) -> None:
     """A separator inside a number, as in 1,234.5 without quotes, shifts the rest of its row."""
     grid, body = headings.layout.grid, headings.layout.body
     headed = [column for column, label in enumerate(headings.labels) if label]
-    if not headed or grid.stored_numbers is not None:
+    if not headed or not grid.separator:
+        return
+    # Euronext ends every row with a column that has no heading.
+    aligned = date_rank(headings.labels[min(headings.layout.dates)]) is not None
+    if aligned and grid.separator not in ", " and np.median(grid.widths[body]) == grid.width:
         return
     for column in range(max(*headed, *headings.layout.dates) + 1, grid.width):
         body = body[grid.widths[body] > column]

@@ -66,6 +66,8 @@ def value_columns(
 def _is_counter(headings: Headings, column: int) -> bool:
     """Row numbers, as pandas, R and exchanges write them."""
     layout, label = headings.layout, headings.labels[column]
+    if label.startswith("__index_level_"):
+        return True
     if key(label).rstrip("0123456789") not in COUNTER_WORDS or label.isdigit():
         return False
     if len(layout.numeric) < 2 or not all(cell.isdecimal() for cell in layout.samples[column]):

@@ -148,7 +148,7 @@ def _plausible(readings: dict[str, Days]) -> dict[str, Days]:
     # Mistaking the day for a two-digit year makes every row leap a year.
     if len(readings) > 1 and "ymd" in readings:
         others = {order: days for order, days in readings.items() if order != "ymd"}
-        month_is_named = len(others) == 2 and np.array_equal(*others.values())
+        month_is_named = len(others) == 2 and (others["dmy"] == others["mdy"]).all()
         if len(readings["ymd"]) > 31 and 5 * travel("ymd") < min(map(travel, others)):
             readings = {"ymd": readings["ymd"]}
         elif month_is_named or travel("ymd") > 5 * min(map(travel, others)):
@@ -184,7 +184,7 @@ def trading_days(grid: Grid, dates: Dates, rows: Rows, name: str) -> Days:
     # Markets that open on Sundays have closed by 13:00 UTC.
     beyond_gulf_closes = seconds[late].min() >= 13 * HOUR
     if beyond_gulf_closes and weekdays[SUNDAY] > 10 * weekdays[FRIDAY]:
-        return days + late.astype("timedelta64[D]")
+        return np.where(late, days + np.timedelta64(1, "D"), days)
     at = late.argmax()
     raise _needs_zone(grid, rows[at], name, days[at], int(seconds[at]))
 

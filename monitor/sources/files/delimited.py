@@ -19,6 +19,8 @@ from monitor.sources.files.stamps import read_stamp
 
 SEPARATORS = "\t;|, "
 BATCH_LINES = 500
+# A spreadsheet may pad every line with empty cells up to its last column.
+PADDED_WIDTH = 1000
 
 
 def read_delimited(path: Path, settings: FileFormat) -> Grid:
@@ -44,9 +46,12 @@ def _read_lines(path: Path, encoding: str | None) -> pa.Array:
 def split_lines(lines: pa.Array, separator: str | None) -> Grid:
     """The last line is what follows the last line break, so it is empty in a finished file."""
     separator = separator or _find_separator(lines)
-    widths = pc.count_substring(lines, separator).to_numpy() + 1
-    limits.require_shape(len(lines) - 1, int(widths.max()), int(widths.sum()))
     last = lines[-1].as_py()
+    widths = pc.count_substring(lines, separator).to_numpy() + 1
+    if widths.max() > PADDED_WIDTH:
+        lines = pc.utf8_rtrim(lines, separator)
+        widths = pc.count_substring(lines, separator).to_numpy() + 1
+    limits.require_shape(len(lines) - 1, int(widths.max()), int(widths.sum()))
     inside_quotes = last.count('"') % 2 == 1
     if inside_quotes or not last:
         lines = lines[:-1]
@@ -61,7 +66,8 @@ def split_lines(lines: pa.Array, separator: str | None) -> Grid:
         starts=offsets[:-1],
         widths=np.diff(offsets),
         lines=numbers,
-        bare_commas=separator == "," and not has_quotes,
+        separator=separator,
+        has_quotes=has_quotes,
         open_ended=bool(last) and not inside_quotes and not last.endswith('"'),
     )
 
@@ -71,6 +77,10 @@ def _find_separator(lines: pa.Array) -> str:
     sample = [line[:20_000] for line in lines.take(spread(len(lines))).to_pylist()]
     if declared := re.fullmatch(r'"?sep=([^\w"])"?\W*', sample[0], re.IGNORECASE):
         return declared[1]
+
+    present = [separator for separator in SEPARATORS if any(separator in line for line in sample)]
+    if len(present) == 1 and present != [" "]:
+        return present[0]
 
     def dated_rows(separator: str) -> int:
         rows = (
@@ -111,7 +121,8 @@ def _split_quoted(lines: pa.Array, separator: str) -> tuple[pa.ListArray, Rows]:
             firsts.append(reader.line_num + 1)
             yield record
 
-    batches, remaining = [], records()
+    batches: list[pa.ListArray] = []
+    remaining = records()
     try:
         while not batches or len(batches[-1]):
             batches.append(pa.array(list(islice(remaining, BATCH_LINES)), pa.list_(pa.string())))

@@ -30,10 +30,14 @@ class Grid:
     stride: int = 1
     stored_numbers: Mask | None = None
     """The cells that the file holds as numbers, to which no decimal convention applies."""
-    bare_commas: bool = False
-    """Commas part the cells and nothing is quoted, so no number has a comma in it."""
+    separator: str = ""
+    has_quotes: bool = False
     open_ended: bool = False
     """The text stops in its last cell, with no line break or closing quote."""
+
+    def __post_init__(self) -> None:
+        longest = pc.max(pc.binary_length(self.cells)).as_py() or 0
+        limits.require_within(longest, limits.CELL_BYTES, "bytes in one cell")
 
     def __len__(self) -> int:
         return len(self.starts)

@@ -5,6 +5,7 @@ from itertools import accumulate
 from monitor.errors import InputError
 from monitor.sources.files.grid import listed
 from monitor.sources.files.layout import Layout, best_date_rank
+from monitor.sources.files.stamps import read_stamp
 from monitor.sources.files.words import (
     CODE_WORDS,
     NAME_WORDS,
@@ -49,9 +50,11 @@ class Headings:
 
     def owners(self, columns: list[int]) -> list[str] | None:
         """Each column's series, from the row that tells apart `columns` with the same field."""
-        for row in sorted(self.rows[::-1], key=lambda row: self._key(row) not in NAME_WORDS):
+        nearest_first = self.rows[::-1]
+        for row in sorted(nearest_first, key=lambda row: self._key(row) not in NAME_WORDS):
             # A name above a group of columns stands in the first of them only.
-            owners = list(accumulate(map(tidy, row), lambda left, cell: cell or left))
+            names = [tidy(cell) for cell in row]
+            owners = list(accumulate(names, lambda left, name: name or left))
             distinct = len({owners[column] for column in columns} - {""}) == len(columns)
             if distinct and row is not self.labels:
                 return owners
@@ -106,6 +109,7 @@ class Headings:
         has_price = any(is_price(field_of(label)) for label in known)
         names_date = any(date_rank(row[column]) is not None for column in self.layout.dates)
         return (
+            not all(read_stamp(label) and not label.isdigit() for label in labels),
             len(set(known)) > 1 and 2 * len(known) >= len(labels),
             has_price and len(set(known)) < len(known),
             position + 1 if names_date else 0,

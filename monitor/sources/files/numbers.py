@@ -106,7 +106,7 @@ def _mark_shown(cells: list[str]) -> str | None:
 
 def _are_three_decimals(cells: pa.Array) -> bool:
     """As in a consumer price index, and unlike rupiah prices, which move in ticks of 5 or 25."""
-    if not pc.all(pc.match_substring(cells, ".")).as_py():
+    if len(cells) < 12 or not pc.all(pc.match_substring(cells, ".")).as_py():
         return False
     endings = set(pc.utf8_slice_codeunits(cells, -1).unique().to_pylist())
     padded = endings == {"0"} and len(cells) >= 250

@@ -28,6 +28,7 @@ CLOCK = re.compile(
     r"(?:\s*[(\[][^)\]]*[)\]]|\s+[A-Z]+/\w+)?(?P<year>\s\d{4})?$",
     re.IGNORECASE,
 )
+DOTTED_CLOCK = re.compile(r"(\d \d\d?)\.(\d\d)\.(\d\d)$")
 QUARTER = re.compile(r"(\d{4})[-/ ]?Q([1-4])|Q([1-4])[-/ ]?(\d{4})", re.IGNORECASE)
 MONTH = re.compile(r"(\d{4})(?:[-/:年]| ?-?M)(\d\d?)月?|(\d\d?)[-/](\d{4})", re.IGNORECASE)
 PLAIN_NUMBER = re.compile(r"\d+(\.\d+)?", re.ASCII)
@@ -51,6 +52,7 @@ def read_stamp(text: str) -> Stamp | None:
     text = unicodedata.normalize("NFKC", text)
     if PLAIN_NUMBER.fullmatch(text):
         return _from_number(text)
+    text = DOTTED_CLOCK.sub(r"\1:\2:\3", text) if " " in text else text
     if ":" not in text or not (clock := CLOCK.search(text)):
         return _from_spelling(text)
     day = text[: clock.start()] + (clock["year"] or "")

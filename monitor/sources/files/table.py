@@ -60,7 +60,7 @@ class TableReader:
             layout.body,
             layout.numeric,
             settings.decimal,
-            by_program=self.grid.bare_commas and year_first,
+            by_program=year_first and self.grid.separator == "," and not self.grid.has_quotes,
         )
         self.notes: list[str] = []
 

@@ -8,6 +8,7 @@ import pickle
 import resource
 import sys
 from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -16,23 +17,28 @@ from monitor.errors import InputError
 from monitor.sources.files import limits
 
 CELL_END = "\x1f"
+BATCH_CELLS = 600
 
 Sheet = tuple[str, bytes, int, int]
 """The cells joined by `CELL_END`, which of them are numbers, the width and the first row."""
 
 
 def _as_text(sheet: CalamineSheet) -> Sheet:
-    rows, numbers = [], bytearray()
-    for row in sheet.iter_rows():
-        stored = [type(cell) in (float, int) for cell in row]
-        numbers.extend(stored)
-        texts = [
-            repr(cell).removesuffix(".0") if number else str(cell).replace(CELL_END, " ")
-            for cell, number in zip(row, stored, strict=True)
-        ]
-        rows.append(CELL_END.join(texts))
-    last_row = sheet.total_height + 1
-    return CELL_END.join(rows), bytes(numbers), len(numbers) // len(rows), last_row - len(rows) + 1
+    texts, numbers, rows = [], bytearray(), sheet.iter_rows()
+    first_row = next(rows)
+    width, rows = len(first_row), chain([first_row], rows)
+    while cells := list(chain.from_iterable(islice(rows, 1 + BATCH_CELLS // width))):
+        numbers.extend(map({float, int}.__contains__, map(type, cells)))
+        text = CELL_END.join(map(str, cells))
+        if text.count(CELL_END) >= len(cells):
+            text = CELL_END.join(str(cell).replace(CELL_END, " ") for cell in cells)
+        texts.append(text)
+    return (
+        CELL_END.join(texts),
+        bytes(numbers),
+        width,
+        sheet.total_height + 2 - len(numbers) // width,
+    )
 
 
 def _read(path: Path, wanted: str) -> dict[str, Sheet | None]:

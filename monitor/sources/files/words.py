@@ -86,7 +86,7 @@ NAME_WORDS = CODE_WORDS + _words("""
     series_key key isin name security_name series_name index_name company_name bank_name
     company bank stock asset issuer entity member series variable indicator nom nome nombre nama
     emiten titel wertpapier""")
-COUNTER_WORDS = {"", "no", "nr", "n", "sno", "srno", "id", "row", "index", "unnamed", "indexlevel"}
+COUNTER_WORDS = {"", "no", "nr", "n", "sno", "srno", "id", "row", "index", "unnamed"}
 
 _ASIDE = re.compile(
     r"\([^()]*\)|\[[^\[\]]*\]|^\d\. |\.\d+$|[ _,](?:in )?(?:USD|EUR|GBP|GBX|JPY|CHF|IDR)$", re.I

@@ -33,7 +33,11 @@ def read_sheets(path: Path, wanted: str | None) -> dict[str, Grid]:
 
 def _as_grid(text: str, numbers: bytes, width: int, first_row: int) -> Grid:
     cells = pc.split_pattern(pa.array([text], pa.string()), unpack.CELL_END).values
-    return rectangle(cells, np.frombuffer(numbers, dtype=bool), width, first_row)
+    stored = np.frombuffer(numbers, dtype=bool)
+    # A sheet stores the ticker 7203 and the date 20240115 as floats.
+    whole = pc.and_(stored, pc.ends_with(cells, ".0"))
+    cells = pc.if_else(whole, pc.utf8_slice_codeunits(cells, 0, -2), cells)
+    return rectangle(cells, stored, width, first_row)
 
 
 def _unpack(path: Path, wanted: str | None) -> dict[str, unpack.Sheet | None]:

@@ -118,3 +118,9 @@ def test_what_is_no_file_or_is_empty_is_refused(tmp_path):
 def test_a_bad_setting_is_invalid(setting):
     with pytest.raises(ValidationError):
         FileFormat(**setting)
+
+
+def test_whole_numbers_in_a_sheet_serve_as_tickers_and_dates(tmp_path):
+    rows = [[None, 8306, 8316], [20240115, 8.725, 1200], [20240116, 8.125, None]]
+    path = write_workbook(tmp_path / "a.xlsx", data=rows)
+    assert read(path) == {"8306": CLOSES, "8316": {"2024-01-15": 1200}}

@@ -26,6 +26,7 @@ LAYOUTS = {
     "byte-order mark": ("\ufeffdate,close|D1,10.5|D2,11.25", ONE),
     "old Mac lines": ("date,close\rD1,10.5\rD2,11.25", ONE),
     "sep line": ("sep=~|date~close|D1~10.5|D2~11.25", ONE),
+    "padded lines": ("date,close|D1,10.5|D2,11.25|".replace("|", "," * 16_382 + "|"), ONE),
     "tabs": ("date\tclose|D1\t10,5|D2\t11,25", ONE),
     "aligned with spaces": ("DATE        VALUE|D1   10.5|D2  11.25", ONE),
     "quotes after spaces": ('"date", "close"|"D1", "10.5"|"D2", "11.25"', ONE),
@@ -98,6 +99,16 @@ LAYOUTS = {
         "Low,10.5,15-Jan-2024,Min,8,15-Jan-2024||Exchange Date,Close,Net,%Chg,Open,Volume|"
         "16-Jan-2024,11.25,+0.75,+7.1%,1,9|15-Jan-2024,10.5,-0.1,-1.0%,1,8",
         ONE,
+    ),
+    "Euronext": (
+        '"Historical Data"|"From D1 to D2"|FR0000131104|Date;Last;Close;Turnover|'
+        "16/01/2024;1;11.25;900;11.2|15/01/2024;1;10.5;800;10.4",
+        ONE,
+    ),
+    "central bank table": (
+        "F1 RATES|Title,First,Second|Frequency,Daily,Daily||Publication date,17-Jan-2024,"
+        "17-Jan-2024|Series ID,A,B|15-Jan-2024,10.5,20.5|16-Jan-2024,11.25,21.75",
+        TWO,
     ),
     "Stooq bulk": (
         "<TICKER>,<PER>,<DATE>,<TIME>,<OPEN>,<CLOSE>|A,D,20240115,000000,1,10.5|"
@@ -183,6 +194,8 @@ def test_refusal_names_the_setting_that_settles_it(tmp_path, text, settings, exp
         ("date,close|D1,1.5|D2,2.5|2024-01,3.5", "line 4: '2024-01' is not a date"),
         ("date,close|D1,1.5|D2,about 2", "line 3: 'about 2' is not a number"),
         ("date,close|D1,999.5|D2,1,000.5", "line 3: '000.5' stands past the last heading"),
+        ("date,close|D1,10,5|D2,11,25", "line 2: '5' stands past the last heading"),
+        ("Open;Close|D1;1.5;2.5|D2;1.5;2.5", "line 2: '2.5' stands past the last heading"),
         ("date,A,B|D1,1,2|date,B,A|D2,2,1", "line 3: .* as if another table began"),
         ('date,close,note|D1,1.5,"oh|D2,2.5,', "line 2: a quotation mark is not closed"),
         ("date,ticker,close|D1,A,1.5|D2,,2.5", "line 3: the series' name .* is missing"),

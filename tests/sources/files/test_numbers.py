@@ -61,20 +61,24 @@ def test_another_number_settles_the_mark(tmp_path):
 
 
 def test_a_programs_plain_csv_has_decimal_points(tmp_path):
-    text = "date,value\n2024-01-01,309.685\n2024-02-01,311.054\n"
-    assert read_text(tmp_path, text)["prices"]["2024-02-01"] == 311.054
+    text = "date,value\n" + "".join(
+        f"2024-{month:02}-01,309.6{month:02}\n" for month in range(1, 13)
+    )
+    assert read_text(tmp_path, text)["prices"]["2024-02-01"] == 309.602
 
 
 @pytest.mark.parametrize(
-    "rows",
+    ("row", "cells"),
     [
-        "2024-01-15,8.700\n2024-01-16,8.725\n",
-        "2024-01-15,8.700\n2024-01-16,8.750\n",
-        "2024-01-15,998\n2024-01-16,1.002\n",
-        "15/01/2024,7.224\n16/01/2024,7.242\n",
-        '2024-01-15,"7.224"\n2024-01-16,"7.242"\n',
+        ("2024-01-{:02},{}", ["8.700", "8.725"] * 8),
+        ("2024-01-{:02},{}", ["8.700", "8.750"] * 8),
+        ("2024-01-{:02},{}", ["998", "1.002"] * 8),
+        ("2024-01-{:02},{}", ["7.224", "7.242"]),
+        ("{:02}/01/2024,{}", ["7.224", "7.242"] * 8),
+        ('2024-01-{:02},"{}"', ["7.224", "7.242"] * 8),
     ],
 )
-def test_a_csv_with_any_sign_of_grouped_digits_still_asks(tmp_path, rows):
+def test_a_csv_that_may_have_grouped_digits_still_asks(tmp_path, row, cells):
+    rows = [row.format(day, cell) + "\n" for day, cell in enumerate(cells, start=1)]
     with pytest.raises(InputError, match="`decimal`"):
-        read_text(tmp_path, "date,close\n" + rows)
+        read_text(tmp_path, "date,close\n" + "".join(rows))

@@ -7,7 +7,7 @@ from datetime import date
 
 import numpy as np
 import pandas as pd
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from monitor.errors import InputError
@@ -64,10 +64,13 @@ def exports(draw):
     rows = draw(st.sampled_from([rows, rows[::-1], rng.permutation(rows).tolist()]))
     above = draw(st.sampled_from([[], [["Closing prices"], []], [["Created", "2031-01-31"]]]))
     below = draw(st.sampled_from([[], [[], ["Source: the exchange"]]]))
+    separator = draw(st.sampled_from(",;\t|"))
+    # Bare 2.003 beside ISO dates in a comma-separated file is 2.003 by the documented rule.
+    assume((separator, grouping, places, form[:2]) != (",", ".", 0, "%Y"))
     text = io.StringIO()
     csv.writer(
         text,
-        delimiter=draw(st.sampled_from(",;\t|")),
+        delimiter=separator,
         quoting=draw(st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])),
         lineterminator=draw(st.sampled_from(["\n", "\r\n"])),
     ).writerows([*above, *heading, *rows, *below])
