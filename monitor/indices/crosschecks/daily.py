@@ -47,11 +47,6 @@ class Crosschecks:
     members: dict[str, Array]
     reasons_by_day: list[dict[str, str]]
 
-    @property
-    def reasons(self) -> dict[str, str]:
-        """Each check's latest reason on any of the days."""
-        return {check: why for day in self.reasons_by_day for check, why in day.items()}
-
 
 def daily_crosschecks(
     returns: pd.DataFrame, days: pd.DatetimeIndex, settings: CrosscheckSettings, extras: Extras

@@ -44,7 +44,7 @@ def test_a_day_is_the_same_to_the_bit_alone_or_in_a_batch(seed, n_members, dropp
         history = returns.iloc[dropped : len(DAYS) - back + 1].copy()
         alone = daily_crosschecks(history, history.index[-1:], WITH_SRISK, extras)
         np.testing.assert_array_equal(flat(alone)[0], flat(together)[-back])
-        assert alone.reasons == together.reasons_by_day[-back]
+        assert alone.reasons_by_day[-1] == together.reasons_by_day[-back]
 
 
 def test_every_stored_measure_rises_in_a_common_crash():
@@ -57,7 +57,7 @@ def test_every_stored_measure_rises_in_a_common_crash():
     assert set(result.members) == {name for name, kind in MEASURES.items() if kind.per_member}
     assert [name for name, values in result.system.items() if values[-1] <= values[-4]] == []
     assert result.members["connectedness_net"].sum(axis=1) == pytest.approx(0, abs=1e-9)
-    assert result.reasons == {}
+    assert result.reasons_by_day[-1] == {}
 
 
 def test_tail_measures_use_the_named_market_and_a_slope_from_before_the_month():
@@ -82,7 +82,7 @@ def test_srisk_sums_shortfalls_only_and_names_who_has_no_accounts():
     expected = 0.08 * np.array([2000, 100, 3000, np.nan]) - 92 * 0.6**beta
     assert result.members["srisk"][-1] == pytest.approx(expected, nan_ok=True)
     assert result.system["srisk"][-1] == pytest.approx(expected[0] + expected[2])
-    assert result.reasons["srisk"].startswith("leaves out M3: needs recent values")
+    assert result.reasons_by_day[-1]["srisk"].startswith("leaves out M3: needs recent values")
 
 
 def test_a_return_after_a_holiday_counts_as_spread_over_its_days():
@@ -101,7 +101,7 @@ def test_a_frozen_member_is_left_out_and_named():
     without = daily_crosschecks(returns, MARCH, DEFAULTS, Extras())
     for name, values in without.system.items():
         np.testing.assert_array_equal(result.system[name], values)
-        assert "leaves out FROZEN" in result.reasons[name]
+        assert "leaves out FROZEN" in result.reasons_by_day[-1][name]
     assert np.isnan(result.members["mes"][:, -1]).all()
 
 
@@ -111,7 +111,7 @@ def test_two_identical_members_do_not_break_a_measure(decomposition):
     chosen = CrosscheckSettings(decomposition=decomposition)
     result = daily_crosschecks(returns, MARCH, chosen, Extras())
     assert np.isfinite(flat(result)).all()
-    assert result.reasons == {}
+    assert result.reasons_by_day[-1] == {}
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_two_identical_members_do_not_break_a_measure(decomposition):
 def test_too_little_data_gives_a_reason_and_no_values(returns, reason):
     result = daily_crosschecks(returns, MARCH, DEFAULTS, Extras())
     assert np.isnan(flat(result)).all()
-    assert all(reason in result.reasons[check] for check in DEFAULTS.active)
+    assert all(reason in result.reasons_by_day[-1][check] for check in DEFAULTS.active)
 
 
 @pytest.mark.parametrize(
@@ -135,8 +135,8 @@ def test_too_little_data_gives_a_reason_and_no_values(returns, reason):
 def test_a_bad_market_stops_only_the_measures_that_need_it(chosen, extras, reason):
     result = daily_crosschecks(simulate(), MARCH, CrosscheckSettings(**chosen), extras)
     failed = {name for name, values in result.system.items() if np.isnan(values).all()}
-    assert failed == set(result.reasons) == {"delta_covar", "mes"}
-    assert all(reason in text for text in result.reasons.values())
+    assert failed == set(result.reasons_by_day[-1]) == {"delta_covar", "mes"}
+    assert all(reason in text for text in result.reasons_by_day[-1].values())
 
 
 @given(st.integers(0, 1000), st.sampled_from([np.nan, np.inf, 0, 1, 1e200]), st.integers(1, 420))
@@ -146,7 +146,8 @@ def test_a_missing_value_always_has_a_reason(seed, filler, rows):
     result = daily_crosschecks(returns, DAYS[-2:], WITH_SRISK, balance_sheets(returns))
     assert not np.isinf(flat(result)).any()
     for name, values in [*result.system.items(), *result.members.items()]:
-        assert not np.isnan(values).any() or result.reasons[MEASURES[name].check]
+        for day, reasons in zip(values, result.reasons_by_day, strict=True):
+            assert not np.isnan(day).any() or reasons[MEASURES[name].check]
 
 
 def test_only_the_chosen_measures_are_computed():
