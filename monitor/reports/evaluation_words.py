@@ -53,14 +53,15 @@ def verdict(pooled: pd.DataFrame, pairs: pd.DataFrame, names: Mapping[str, str])
     if pd.isna(row["difference"]):
         return "The models cannot be ranked", "All the judged months have the same outcome."
     rival = f"'{names[row['second']]}'"
-    if row["difference_low"] > 0:
-        heading = f"The selected model beats {rival}"
-    elif row["difference_high"] < 0:
-        heading = f"The selected model is worse than {rival}"
-    else:
-        heading = f"The selected model cannot be told apart from {rival}"
-    return heading, (
+    finding = (
         f"From {pooled['period'].iloc[0]} its AUC is {row['first_auc']:.3f} against "
-        f"{row['second_auc']:.3f}: a difference of {row['difference']:+.3f}, with a 95% interval "
-        f"from {row['difference_low']:+.3f} to {row['difference_high']:+.3f}."
+        f"{row['second_auc']:.3f}: a difference of {row['difference']:+.3f}"
+    )
+    low, high = row["difference_low"], row["difference_high"]
+    if pd.isna(low):
+        return f"The record is too short to judge the model against {rival}", f"{finding}."
+    verb = "beats" if low > 0 else "is worse than" if high < 0 else "cannot be told apart from"
+    return (
+        f"The selected model {verb} {rival}",
+        f"{finding}, with a 95% interval from {low:+.3f} to {high:+.3f}.",
     )

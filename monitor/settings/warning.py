@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from monitor.settings.base import ConfigPath, Settings, suggestion
+from monitor.settings.files import FileFormat
 from monitor.settings.macro import MacroSeries
 
 MatrixKind = Literal["pearson", "shrinkage", "partial"]
@@ -40,6 +41,7 @@ class WarningSettings(Settings):
     macro: dict[str, MacroSeries] = {}
     indicator: str | None = None
     cds: tuple[ConfigPath, ...] = ()
+    cds_format: FileFormat = Field(default_factory=FileFormat)
     episodes: tuple[Episode, ...] = ()
     episodes_complete_to: date | None = None
     return_quantile: float = Field(0.3, gt=0, lt=1)

@@ -19,7 +19,7 @@ from monitor.store.connection import Row
 from monitor.store.database import transaction
 from monitor.store.history import latest_date, reading_days
 from monitor.warning import drift
-from monitor.warning.features import Inputs
+from monitor.warning.features import CDS_MAX_AGE_DAYS, Inputs
 from monitor.warning.folds import Panel
 from monitor.warning.frozen import UnusableModelError
 from monitor.warning.labels import HORIZON, Event, labels
@@ -67,12 +67,12 @@ class _Pass:
         except UnusableModelError as error:
             self._refuse(str(error))
             self._raise("model_failed", "the early warning gives no score", str(error))
-            return self.conditions
-        self._score(model, live, inputs)
+        else:
+            self._score(model, live, inputs)
+            if complete:
+                self._refit(model, inputs)
         self._settle_outcomes(inputs)
         self._watch_drift()
-        if complete:
-            self._refit(model, inputs)
         return self.conditions
 
     def _inputs(self) -> tuple[Inputs, bool]:
@@ -82,6 +82,10 @@ class _Pass:
         except InputError as error:
             cds, complete = {}, False
             self._raise("model_inputs", "the CDS spreads could not be read", str(error), "cds")
+        recent = slice(pd.Timestamp(self.latest) - timedelta(days=CDS_MAX_AGE_DAYS), None)
+        if cds and all(spreads[recent].empty for spreads in cds.values()):
+            detail = f"No name has a spread since {recent.start:%Y-%m-%d}."
+            self._raise("model_inputs", "the CDS spreads are out of date", detail, "cds")
         panel = self.context.panels[self.settings.system]
         return load_inputs(self.db, self.context.config, panel, cds), complete
 

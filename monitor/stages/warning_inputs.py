@@ -5,7 +5,6 @@ import pandas as pd
 from monitor.config import Config
 from monitor.errors import InputError
 from monitor.indices.panel import Panel
-from monitor.settings.files import FileFormat
 from monitor.settings.warning import WarningSettings
 from monitor.sources.files.reader import read_file
 from monitor.store.connection import Reader, rows
@@ -40,7 +39,7 @@ def read_cds(settings: WarningSettings) -> dict[str, pd.Series]:
     """Every series of spreads in the configured files."""
     spreads: dict[str, pd.Series] = {}
     for path in settings.cds:
-        found = read_file(path, FileFormat()).series
+        found = read_file(path, settings.cds_format).series
         if twice := found.keys() & spreads.keys():
             raise InputError(f"warning.cds: {min(twice)} is in {path} and in an earlier file")
         spreads |= found

@@ -25,6 +25,7 @@ from monitor.warning.training import TooEarlyError, require_history
 from monitor.warning.walk_forward import GRID, Forecast, WalkForward, baselines, recipes
 
 MODELS = ("selected", *GRID)
+MIN_MONTHS_TO_HALVE = 120
 BOTH = "macro and network"
 
 
@@ -167,7 +168,8 @@ def _choices(forecasts: dict[str, list[Forecast]]) -> pd.DataFrame:
 def _periods(months: pd.DataFrame, splits: Sequence[date]) -> list[pd.DataFrame]:
     """All the months, then the parts: a pooled figure can hide that a model stopped working."""
     days = months["date"].dt.date
-    splits = splits or [days.iloc[len(days) // 2].replace(month=1, day=1)]
+    if not splits and len(days) >= MIN_MONTHS_TO_HALVE:
+        splits = [days.iloc[len(days) // 2].replace(month=1, day=1)]
     spans = pairwise([date.min, *sorted(splits), date.max])
     parts = [months[days.between(start, stop - timedelta(days=1))] for start, stop in spans]
     return [months, *(part for part in parts if 0 < len(part) < len(months))]

@@ -7,6 +7,7 @@ import numpy as np
 from monitor.warning.months import Array
 
 BLOCK_MONTHS = 12
+MIN_RESAMPLED_MONTHS = 4 * BLOCK_MONTHS
 RESAMPLES = 2000
 
 
@@ -41,11 +42,14 @@ def delong(labels: Array, first: Array, second: Array) -> tuple[float, float]:
 def block_resamples(months: int, seed: int) -> Array:
     """How often each month is drawn in each circular block resample, (resamples, months).
 
-    Labels overlap and stress comes in spells, so whole years are drawn, not single months.
+    Labels overlap and stress comes in spells, so whole years are drawn, not single months. Too few
+    years give no resamples, and so no interval, rather than one that is falsely narrow.
     """
-    length = max(1, min(BLOCK_MONTHS, months // 4))
-    starts = np.random.default_rng(seed).integers(months, size=(RESAMPLES, ceil(months / length)))
-    drawn = (starts[:, :, None] + np.arange(length)).reshape(RESAMPLES, -1)[:, :months] % months
+    if months < MIN_RESAMPLED_MONTHS:
+        return np.empty((0, months))
+    blocks = ceil(months / BLOCK_MONTHS)
+    starts = np.random.default_rng(seed).integers(months, size=(RESAMPLES, blocks, 1))
+    drawn = (starts + np.arange(BLOCK_MONTHS)).reshape(RESAMPLES, -1)[:, :months] % months
     return np.array([np.bincount(row, minlength=months) for row in drawn], dtype=float)
 
 

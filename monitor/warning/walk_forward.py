@@ -6,6 +6,7 @@ same for every later year, so each is fitted once, with its own labels and prepr
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -59,10 +60,10 @@ class WalkForward:
     def fit_all(
         self, choices: Sequence[Recipe], label: str, progress: Progress = no_progress
     ) -> None:
-        for done, fold in enumerate(self.folds, start=1):
-            for recipe in choices:
-                fold.prediction(recipe)
-            progress(label, done, len(self.folds))
+        steps = list(product(self.folds, choices))
+        for done, (fold, recipe) in enumerate(steps, start=1):
+            fold.prediction(recipe)
+            progress(label, done, len(steps))
 
     def model(self, fold: Fold, choices: Sequence[Recipe]) -> Model:
         """The choice with the best inner AUC, fitted on `fold`; the first, if it is too early."""

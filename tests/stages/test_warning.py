@@ -217,11 +217,16 @@ def test_a_year_of_wrong_forecasts_raises_drift(project):
     assert ("model_drift", "outcomes") in project.firing()
 
 
-def test_unreadable_cds_files_are_alerted_and_scoring_goes_on(project):
-    configure(project, 'cds = ["gone.csv"]')
+def test_unreadable_or_stale_cds_files_are_alerted_and_scoring_goes_on(project):
+    configure(project, 'cds = ["cds.csv"]')
     project.update("2009-01-28")
     assert ("model_inputs", "cds") in project.firing()
     assert summary(project, "2009-01-28").score.date == "2009-01-28"
+    PRICES[:"2009-01-20"].to_csv(project.folder / "cds.csv")
+    project.update("2009-01-29")
+    assert rules(project) == set()
+    project.update("2009-02-02")
+    assert ("model_inputs", "cds") in project.firing()
 
 
 def test_too_little_history_is_no_failure_and_no_macro_series_are_needed(tmp_path):
