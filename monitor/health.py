@@ -8,6 +8,7 @@ from monitor.alerts.delivery import undelivered
 from monitor.alerts.routing import unrouted_rules
 from monitor.config import Config
 from monitor.errors import InputError
+from monitor.settings.rules import FAILURE_RULES
 from monitor.store.alerts import open_alerts
 from monitor.store.connection import Reader, read_database, stamp
 from monitor.store.health import cycle_record
@@ -17,7 +18,7 @@ OVERDUE_HOURS = 27
 # One unfinished cycle is the one in progress, and two follow a restart.
 UNFINISHED_LIMIT = 3
 LEAST_FREE_MB = 100
-_FAULTS = ("stage_failed", "source_failed", "stale_data")
+_FAULTS = (*FAILURE_RULES, "stale_data")
 
 
 def health_problems(config: Config, now: datetime) -> list[str]:

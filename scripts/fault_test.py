@@ -77,7 +77,7 @@ class Trial:
         with self.launch() as process:
             if at_delivery:
                 self.hook.arrived.wait(120)
-                time.sleep(chance.uniform(0, 0.01))
+                time.sleep(0.01 * chance.random() ** 3)
             else:
                 # Imports touch nothing, so count from the first use of the state. The cube moves
                 # kills to the writes, which come before the long wait for the PDF.
