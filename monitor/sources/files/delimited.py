@@ -24,7 +24,13 @@ PADDED_WIDTH = 1000
 
 
 def read_delimited(path: Path, settings: FileFormat) -> Grid:
-    return split_lines(_read_lines(path, settings.encoding), settings.separator)
+    return _split_lines(_read_lines(path, settings.encoding), settings.separator)
+
+
+def split_cells(grid: Grid, separator: str | None) -> Grid:
+    """For whole lines in single cells, as a spreadsheet saves a CSV that it did not split."""
+    lines = pc.replace_substring_regex(grid.column(0, np.arange(len(grid))), r"[\r\n]", " ")
+    return _split_lines(pa.concat_arrays([lines, pa.array([""])]), separator)
 
 
 def _read_lines(path: Path, encoding: str | None) -> pa.Array:
@@ -43,7 +49,7 @@ def _read_lines(path: Path, encoding: str | None) -> pa.Array:
     return pc.split_pattern(whole, "\n").values
 
 
-def split_lines(lines: pa.Array, separator: str | None) -> Grid:
+def _split_lines(lines: pa.Array, separator: str | None) -> Grid:
     """The last line is what follows the last line break, so it is empty in a finished file."""
     separator = separator or _find_separator(lines)
     last = lines[-1].as_py()

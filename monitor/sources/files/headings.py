@@ -54,7 +54,7 @@ class Headings:
         for row in sorted(nearest_first, key=lambda row: self._key(row) not in NAME_WORDS):
             # A name above a group of columns stands in the first of them only.
             names = [tidy(cell) for cell in row]
-            owners = list(accumulate(names, lambda left, name: name or left))
+            owners: list[str] = list(accumulate(names, lambda left, name: name or left))
             distinct = len({owners[column] for column in columns} - {""}) == len(columns)
             if distinct and row is not self.labels:
                 return owners

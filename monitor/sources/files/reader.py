@@ -4,13 +4,10 @@ import stat
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
-
 from monitor.errors import InputError
 from monitor.settings.files import FileFormat
 from monitor.sources.files import limits
-from monitor.sources.files.delimited import read_delimited, split_lines
+from monitor.sources.files.delimited import read_delimited, split_cells
 from monitor.sources.files.grid import Grid, listed, quoted
 from monitor.sources.files.layout import find_date_columns, find_layout, no_table
 from monitor.sources.files.numbers import looks_numeric
@@ -69,9 +66,8 @@ def _load(path: Path, settings: FileFormat) -> dict[str, Grid]:
 def _find_table(grids: dict[str, Grid], settings: FileFormat) -> tuple[str, Grid, list[int]]:
     tables, dated_rows = {}, {}
     for sheet, grid in grids.items():
-        if grid.width == 1:  # whole lines in single cells, as a spreadsheet saves an unsplit CSV
-            lines = [grid.column(0, np.arange(len(grid))), pa.array([""])]
-            grid = split_lines(pa.concat_arrays(lines), settings.separator)
+        if grid.width == 1:
+            grid = split_cells(grid, settings.separator)
         elif _has_dates_across(grid):
             grid = grid.transposed()
         columns, dated_rows[sheet] = find_date_columns(grid, settings.date_column)

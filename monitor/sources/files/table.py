@@ -130,9 +130,11 @@ class TableReader:
         if (wanted := asked or self.only) is None:
             return sources
         near = [name for name in sources if fold(name) == fold(wanted)]
+        # A long table that is still being written may have reached only its first series.
+        more_may_come = self.name_column is not None and self.grid.open_ended
         if wanted in sources:
             near = [wanted]
-        elif not asked and len(sources) == 1:
+        elif not asked and len(sources) == 1 and not more_may_come:
             near = list(sources)
         if len(near) != 1:
             labels = [self.headings.label(column) for column in self.layout.numeric]

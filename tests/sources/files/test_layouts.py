@@ -200,6 +200,7 @@ def test_refusal_names_the_setting_that_settles_it(tmp_path, text, settings, exp
         ('date,close,note|D1,1.5,"oh|D2,2.5,', "line 2: a quotation mark is not closed"),
         ("date,ticker,close|D1,A,1.5|D2,,2.5", "line 3: the series' name .* is missing"),
         ("date,ticker,close|D1,JPM,1.5|D2,jpm,2.5", "line 3: 'jpm' looks like .* 'JPM'"),
+        ('"a,b|c,d"', "no row has both a date and a number"),
         ("date,close", "no row has both a date and a number"),
         ("date,close|D1,|D2,null", "no row has both a date and a number"),
         ("<!DOCTYPE html><html>Sign in", "web page"),

@@ -5,7 +5,7 @@ import pytest
 
 from monitor.errors import InputError
 from monitor.settings.files import FileFormat
-from monitor.sources.files.reader import read_file
+from monitor.sources.files.reader import read_file, read_series
 from tests.support.files import plain, write_text
 
 DAYS = ["2024-01-15", "2024-01-16", "2024-01-17", "2024-01-18"]
@@ -74,3 +74,9 @@ def test_a_cut_number_does_not_settle_the_decimal_mark(tmp_path):
     text = table("date;close", "{day};{cell}", ["8.700", "8.725", "8.650", "8.6"])
     with pytest.raises(InputError, match="`decimal`"):
         read(tmp_path, text)
+
+
+def test_the_start_of_a_long_table_is_not_taken_for_a_later_series(tmp_path):
+    path = write_text(tmp_path, table("date,ticker,close", "{day},JPM,{cell}", ["88.25"] * 4))
+    with pytest.raises(InputError, match="no series or column called 'BAC'"):
+        read_series(path, FileFormat(), "BAC")
