@@ -148,7 +148,8 @@ def run(data: Path) -> Iterator[tuple[str, str]]:
             start = "2004-01-01" if years == 22 else "2024-01-01"
             config = configured(
                 f"aged{years}",
-                f"[systems.banks]\nstart = {start}\ncalendar = 'XNYS'\nfiles = ['wide.csv']\nernn.seeds = 1",
+                f"[systems.banks]\nstart = {start}\ncalendar = 'XNYS'\n"
+                "files = ['wide.csv']\nernn.seeds = 1",
             )
             update(config, BACKFILL_TO)
             yield (

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from monitor.cli import alerts, check, export, inspect, model, service, status, update
+from monitor.cli import alerts, brief, check, export, inspect, model, service, status, study, update
 from monitor.cli.common import ConfigOption, remember_config
 from monitor.errors import InputError, MonitorError
 
@@ -25,6 +25,7 @@ COMMANDS = (
     service.run,
     status.status,
     service.health,
+    brief.brief,
     export.export,
     service.backup,
     service.restore,
@@ -32,6 +33,7 @@ COMMANDS = (
 for command in COMMANDS:
     app.command()(command)
 app.add_typer(model.app, name="model")
+app.add_typer(study.app, name="study")
 app.add_typer(alerts.app, name="alerts")
 
 

@@ -22,11 +22,11 @@ class Calendar:
     """The regular close in standard time, as hours after midnight UTC."""
 
     def covers(self, days: Days) -> Flags:
-        return (days >= self.sessions[0]) & (days <= self.sessions[-1])
+        return np.asarray((days >= self.sessions[0]) & (days <= self.sessions[-1]))
 
     def is_session(self, days: Days) -> Flags:
         at = np.searchsorted(self.sessions, days).clip(max=len(self.sessions) - 1)
-        return np.equal(self.sessions[at], days)
+        return np.asarray(self.sessions[at] == days)
 
 
 def build_calendar(code: str, last_year: int) -> Calendar:

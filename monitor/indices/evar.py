@@ -1,67 +1,64 @@
-"""EVaR: the expectile of a series' next return, given its recent losses."""
+"""EVaR: the expectile of a series' next return, given its recent losses.
+
+This is plain numpy so that an ordinary day, which fits no network, need not load numba.
+"""
 
 import numpy as np
-from numba import njit
+from numpy.lib.stride_tricks import sliding_window_view
 
 from monitor.indices.closes import Floats, Positions
 from monitor.indices.panel import Panel, running_average
 from monitor.settings.ernn import ErnnSettings
 
 LOSS_WEIGHT = 0.1
+MOST_ITERATIONS = 100
 
 
 class Evar:
     """A linear expectile regression per series, refitted on every one of its trading days."""
 
     def __init__(self, panel: Panel, settings: ErnnSettings) -> None:
-        self._settings = settings
+        self._panel, self._settings = panel, settings
         self._losses = running_average(np.maximum(-panel.returns, 0), LOSS_WEIGHT)
-        self._pairs = []
-        for column in range(len(panel.names)):
-            rows = np.flatnonzero(panel.whole[:, column])
-            rows = rows[~np.isnan(self._losses[rows - 1, column])]
-            self._pairs.append((rows, self._losses[rows - 1, column], panel.returns[rows, column]))
 
     def at(self, rows: Positions, columns: Positions) -> Floats:
         """EVaR in percent at the end of each row, shape (rows, columns)."""
         values = np.empty((len(rows), len(columns)))
         for at, column in enumerate(columns):
-            known, losses, following = self._pairs[column]
-            values[:, at] = _predict(
-                losses,
-                following,
-                np.searchsorted(known, rows, side="right"),
-                self._losses[rows, column],
-                self._settings.evar_window,
-                self._settings.tau,
-            )
+            intercept, slope = self._lines(rows, column)
+            values[:, at] = intercept + slope * self._losses[rows, column]
         return values
 
+    def _lines(self, rows: Positions, column: int) -> tuple[Floats, Floats]:
+        window, losses = self._settings.evar_window, self._losses[:, column]
+        known = np.flatnonzero(self._panel.whole[: rows[-1] + 1, column])
+        known = known[~np.isnan(losses[known - 1])]
+        ends = np.searchsorted(known, rows, side="right")
+        known = known[max(ends[0] - window, 0) :]
+        x, y = losses[known - 1], self._panel.returns[known, column]
+        # Zero columns pad a short history to a whole window, and add nothing to any sum.
+        terms = np.zeros((5, window + ends[-1] - ends[0]))
+        terms[:, terms.shape[1] - len(known) :] = np.ones(len(known)), x, y, x * x, x * y
+        windows = sliding_window_view(terms, window, axis=1).swapaxes(0, 1)
+        intercept, slope = _expectile_lines(windows, self._settings.tau)
+        return intercept[ends - ends[0]], slope[ends - ends[0]]
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})  # type: ignore[untyped-decorator]
-def _predict(x: Floats, y: Floats, ends: Positions, at: Floats, window: int, tau: float) -> Floats:
-    """Reweighted least squares on the window before each end, evaluated at `at`.
 
-    Every day starts afresh, as a warm start would make a result depend on how days are batched.
+def _expectile_lines(windows: Floats, tau: float) -> tuple[Floats, Floats]:
+    """Reweighted least squares on each window of the terms 1, x, y, xx and xy.
+
+    Each window's sums are a product of their own, so no result depends on how days are batched.
     """
-    predictions = np.empty(len(ends))
-    for day, end in enumerate(ends):
-        xs, ys = x[max(end - window, 0) : end], y[max(end - window, 0) : end]
-        intercept = slope = 0.0
-        for _ in range(100):
-            sw = sx = sy = sxx = sxy = 0.0
-            for i in range(len(xs)):
-                weight = 1 - tau if ys[i] < intercept + slope * xs[i] else tau
-                sw += weight
-                sx += weight * xs[i]
-                sy += weight * ys[i]
-                sxx += weight * xs[i] * xs[i]
-                sxy += weight * xs[i] * ys[i]
-            spread = sxx - sx * sx / sw
-            new_slope = (sxy - sx * sy / sw) / spread if spread > 1e-12 * sxx else 0.0
-            new_intercept = (sy - new_slope * sx) / sw
-            if new_slope == slope and new_intercept == intercept:
-                break
-            intercept, slope = new_intercept, new_slope
-        predictions[day] = intercept + slope * at[day]
-    return predictions
+    x, y = windows[:, 1], windows[:, 2]
+    totals = tau * (windows @ np.ones((windows.shape[2], 1)))
+    below = y < 0
+    for _ in range(MOST_ITERATIONS):
+        sums = totals + (1 - 2 * tau) * (windows @ below.astype(float)[..., None])
+        count, sx, sy, sxx, sxy = sums[..., 0].T
+        spread = sxx - sx * sx / count
+        slope = (sxy - sx * sy / count) / np.where(spread > 1e-12 * sxx, spread, np.inf)
+        intercept = (sy - slope * sx) / count
+        before, below = below, y < intercept[:, None] + slope[:, None] * x
+        if np.array_equal(before, below):
+            break
+    return intercept, slope

@@ -41,7 +41,7 @@ def plan_periods(panel: Panel, min_rows: int, start: date | None) -> Plan:
     months = panel.grid[published].astype("datetime64[M]")
     bounds = [0, *(np.flatnonzero(months[1:] != months[:-1]) + 1).tolist(), len(published)]
     warm_up = np.searchsorted(published, first_row) - BASELINE_DAYS
-    earlier_returns = np.cumsum(panel.whole, axis=0) - panel.whole
+    earlier_returns: Positions = np.cumsum(panel.whole, axis=0) - panel.whole
     periods, excluded = [], {}
     absences: list[dict[str, str]] = []
     for begin, end in pairwise(bounds):

@@ -94,7 +94,7 @@ class Panel:
 
     @cached_property
     def _return_units(self) -> NDArray[np.int64]:
-        return np.rint(np.nan_to_num(self.returns) * 10**RETURN_DECIMALS).astype(np.int64)
+        return np.asarray(np.rint(np.nan_to_num(self.returns) * 10**RETURN_DECIMALS), np.int64)
 
     def columns(self, names: Sequence[str]) -> Positions:
         position = {name: at for at, name in enumerate(self.names)}
@@ -170,7 +170,7 @@ def _frozen_days(members: Sequence[Member], grid: Days) -> Days:
         same = member.closes.returns[1:] == 0
         repeated[rows] += same
         moved[rows] += ~same
-    return grid[(repeated >= 2) & (moved == 0)]
+    return np.extract((repeated >= 2) & (moved == 0), grid)
 
 
 def _most_others_traded(traded: Flags) -> Flags:

@@ -135,7 +135,7 @@ def compute_readings(
                 "volatility": volatility,
                 "shock": shock(returns, volatility),
             },
-            provisional=(panel.stale[cells] | panel.withheld[cells]).any(axis=1),
+            provisional=(panel.stale[cells] | panel.withheld[cells]).sum(axis=1) > 0,
         )
 
 

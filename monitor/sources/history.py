@@ -72,4 +72,4 @@ def _scales(ratios: Floats, shared: np.typing.NDArray[np.intp], length: int) -> 
     middle = np.median(nearest, axis=1)
     agreed = (np.abs(nearest / middle[:, None] - 1) < SAME_SCALE).sum(axis=1) >= 2
     factors = np.where(agreed & (np.abs(middle - 1) > SAME_RETURN / 200), middle, 1.0)
-    return factors[np.searchsorted(shared, np.arange(length)).clip(max=len(factors) - 1)]
+    return np.take(factors, np.searchsorted(shared, np.arange(length)), mode="clip")

@@ -2,13 +2,14 @@
 
 from monitor.alerts.compose import Batch, ready_batches, seal
 from monitor.alerts.delivery import failing_channels, send_pending
-from monitor.stages.briefing import archive, briefing_day
+from monitor.stages.briefing import archive
 from monitor.stages.context import Context
 from monitor.stages.guard import guarded
 from monitor.store.alerts import open_alerts
 from monitor.store.database import transaction
 
 NO_BRIEFING = "The briefing could not be made, so none is attached."
+NO_PDF = "The PDF could not be made, so the briefing is attached as a web page."
 
 
 def deliver(context: Context, *, between_cycles: bool) -> None:
@@ -33,7 +34,7 @@ def _compose(context: Context) -> bool:
         if _wants_briefing(one)
     }
     briefings = {}
-    if scopes and briefing_day(context):
+    if scopes:
         with guarded(context, "briefing"):
             for systems in scopes:
                 briefings[systems] = archive(context, systems)
@@ -43,14 +44,15 @@ def _compose(context: Context) -> bool:
             systems = config.channels[batch.channel].systems
             wanted = systems in scopes and _wants_briefing(batch)
             briefing = briefings.get(systems) if wanted else None
-            seal(db, batch, briefing, NO_BRIEFING if wanted and not briefing else "", now)
+            note = NO_BRIEFING if wanted and systems not in briefings else ""
+            seal(db, batch, briefing, NO_PDF if str(briefing).endswith(".html") else note, now)
     return bool(batches)
 
 
 def _briefing_has_failed(context: Context) -> bool:
     """Then a cycle draws one that nobody asked for, to learn whether the fault is mended."""
     firing = {(row["rule"], row["series"]) for row in open_alerts(context.db)}
-    return ("stage_failed", "briefing") in firing
+    return bool(firing & {("stage_failed", "briefing"), ("stage_failed", "PDF")})
 
 
 def _wants_briefing(batch: Batch) -> bool:

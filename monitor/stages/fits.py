@@ -5,10 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import blake2b
 
-from joblib import parallel_config
-
 from monitor.errors import MonitorError
-from monitor.indices.fitting import fit_periods
 from monitor.indices.membership import Period
 from monitor.indices.readings import METHOD_VERSION
 from monitor.settings.compute import Compute
@@ -30,6 +27,8 @@ def ensure_fits(context: Context, name: str, periods: Sequence[Period]) -> dict[
     ids = {period: found for period in periods if (found := find_fit(db, key(period)))}
     needed = [period for period in periods if period not in ids]
     if needed:
+        from monitor.indices.fitting import fit_periods  # Loads numba, on one day a month.
+
         with workers(context.config.compute) as n_jobs:
             for done, (period, networks) in enumerate(
                 fit_periods(panel, needed, settings, n_jobs), 1
@@ -49,6 +48,7 @@ def workers(compute: Compute) -> Iterator[int]:
         return
     try:
         from distributed import Client
+        from joblib import parallel_config
 
         client = Client(compute.dask)
     except ImportError:

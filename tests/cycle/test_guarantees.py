@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from monitor.errors import InputError
-from monitor.stages import fits
+from monitor.indices import fitting
 from tests.support.project import Project, simulate, webhook
 
 CRASH = "2019-04-10"
@@ -145,9 +145,9 @@ def test_an_interrupted_backfill_keeps_its_fits_and_ends_the_same(tmp_path, monk
     with pytest.raises(KeyboardInterrupt):
         broken.update("2019-06-28", progress=stop)
     kept = broken.sql("select * from fits")
-    asked, fit_periods = [], fits.fit_periods
+    asked, fit_periods = [], fitting.fit_periods
     monkeypatch.setattr(
-        fits, "fit_periods", lambda *given: asked.extend(given[1]) or fit_periods(*given)
+        fitting, "fit_periods", lambda *given: asked.extend(given[1]) or fit_periods(*given)
     )
     broken.update("2019-06-28")
     assert len(kept) == 5

@@ -1,0 +1,57 @@
+"""The built wheel, installed outside the checkout, as a new user meets it."""
+
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+from pypdf import PdfReader
+
+from tests.support.project import Project
+
+ROOT = Path(__file__).parents[1]
+
+
+def run(*line, folder):
+    result = subprocess.run(line, cwd=folder, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def test_init_update_brief_and_demo_work_from_the_wheel(tmp_path):
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, folder=ROOT)
+    home = tmp_path / "environment"
+    venv.create(home, symlinks=True)
+    python, monitor = home / "bin/python", home / "bin/monitor"
+    (wheel,) = tmp_path.glob("*.whl")
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        python,
+        "install",
+        "--no-deps",
+        wheel,
+        folder=tmp_path,
+    )
+    # The libraries are borrowed to save minutes. The checkout itself stays out of reach.
+    (packages,) = home.glob("lib/python*/site-packages")
+    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    assert str(home) in run(
+        python, "-c", "import monitor; print(monitor.__file__)", folder=tmp_path
+    )
+
+    run(monitor, "init", folder=tmp_path)
+    assert "[systems.markets]" in (tmp_path / "config.toml").read_text()
+    folder = Project(tmp_path / "own").folder
+    assert "SNRI" in run(monitor, "update", "--as-of", "2019-06-28", folder=folder)
+    run(monitor, "brief", "--out", "briefing.pdf", folder=folder)
+    assert "28 June 2019" in PdfReader(folder / "briefing.pdf").pages[0].extract_text()
+
+    lines = run(monitor, "demo", folder=tmp_path).splitlines()
+    spikes = [line for line in lines if "snri_spike" in line]
+    assert "2020-02-20" < spikes[0] < "2020-02-29"
+    page = PdfReader(tmp_path / lines[-1].removeprefix("Briefing: ")).pages[0].extract_text()
+    assert "16 March 2020" in page
