@@ -1,4 +1,4 @@
-"""Judge a network by its loss on rows that it has not seen."""
+"""Judge a network: by its loss on rows that it has not seen, or by the paper's AIC."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
-from monitor.ernn.network import Floats
-from monitor.ernn.training import fit_network
+from monitor.ernn.network import Floats, Network
+from monitor.ernn.training import aic, fit_network
 from monitor.settings.ernn import ErnnSettings
 
 TRAINING_SHARE = 0.75
@@ -17,6 +17,14 @@ def expectile_loss(errors: ArrayLike, tau: float) -> Floats:
     """|tau - 1(e < 0)| e^2 for each error e, the outcome less its forecast."""
     values = np.asarray(errors, dtype=np.float64)
     return np.where(values < 0, 1 - tau, tau) * values * values
+
+
+def network_aic(network: Network, X: Floats, y: Floats, tau: float) -> float:
+    """The paper's Eq. 7 for a single seed's network, on the rows that it was fitted to."""
+    weights = np.append(network.input_weights, network.output_weights)
+    loss = expectile_loss((y - network.evaluate(X)[0]) / network.output_scale, tau).mean()
+    objective = loss + network.penalty * np.abs(weights).sum(dtype=np.float64)
+    return float(aic(objective, np.count_nonzero(weights), network.hidden))
 
 
 def choose_by_validation(

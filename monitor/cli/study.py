@@ -1,0 +1,92 @@
+"""`monitor study`: evidence reports, each a PDF with CSV files."""
+
+import re
+from datetime import date
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli.common import ConfigOption, date_option, load, progress_bar
+from monitor.cli.study_alerts import alerts
+from monitor.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, help="Evidence reports, each a PDF with CSV files.")
+app.command()(alerts)
+
+OutOption = Annotated[
+    Path, typer.Option(file_okay=False, help="The folder for the PDF and its CSV files.")
+]
+
+
+@app.command()
+def simulation(
+    out: OutOption,
+    replications: Annotated[
+        int, typer.Option(min=1, max=10_000, help="Samples of each of the six cases.")
+    ] = 200,
+    rows: Annotated[int, typer.Option(min=30, max=10_000, help="Training rows in a sample.")] = 100,
+) -> None:
+    """Repeat the ERNN-mLASSO paper's simulation, and score it on fresh rows too."""
+    from monitor.studies.simulation import run_simulation
+    from monitor.studies.simulation_report import write_simulation
+
+    out.mkdir(parents=True, exist_ok=True)
+    with progress_bar() as progress:
+        results = run_simulation(replications, rows, progress=progress)
+    print(write_simulation(out, results, rows))
+
+
+@app.command()
+def ernn(
+    out: OutOption,
+    system: Annotated[
+        str | None, typer.Option(help="The system to study. Default: the first.")
+    ] = None,
+    first: Annotated[
+        date | None, date_option("--from", "The first day to score. Default: the system's start.")
+    ] = None,
+    last: Annotated[date | None, date_option("--to", "The last day to score.")] = None,
+    period: Annotated[
+        list[str] | None,
+        typer.Option(help="Draw the network of 2024, 2020Q1 or 2020-03. May be repeated."),
+    ] = None,
+    seeds: Annotated[
+        int, typer.Option(min=1, max=1000, help="Seeds in the paper's grid, which takes longest.")
+    ] = 100,
+    config: ConfigOption = None,
+) -> None:
+    """Test a system's networks out of sample, against the paper's method and simple models."""
+    import pandas as pd
+
+    from monitor.settings.base import suggestion
+    from monitor.stages.fits import workers
+    from monitor.stages.prices import stored_panel
+    from monitor.store.connection import read_database
+    from monitor.store.history import latest_date
+    from monitor.studies.ernn import run_study
+    from monitor.studies.ernn_report import write_study
+
+    for text in period or ():
+        if not re.fullmatch(r"[12][0-9]{3}(Q[1-4]|-0[1-9]|-1[0-2])?", text):
+            raise InputError(f"--period: '{text}' is not of the form 2024, 2020Q1 or 2020-03.")
+    if first and last and first > last:
+        raise InputError(f"--from {first} is after --to {last}.")
+    settings = load(config)
+    names = list(settings.systems)
+    name = names[0] if system is None else system
+    if name not in names:
+        raise InputError(f"--system: no system is called '{name}'. {suggestion(name, names)}")
+    with read_database(settings.database) as db:
+        latest = latest_date(db, name)
+        if not latest:
+            raise InputError(f"{name} has no readings yet: run `monitor update` first.")
+        if first and str(first) > latest:
+            raise InputError(f"--from {first} is after the last reading, on {latest}.")
+        panel = stored_panel(db, settings, name, min(last or date.max, date.fromisoformat(latest)))
+
+    out.mkdir(parents=True, exist_ok=True)
+    studied, periods = settings.systems[name], [pd.Period(text) for text in period or ()]
+    with workers(settings.compute) as n_jobs, progress_bar() as progress:
+        study = run_study(panel, studied, first or studied.start, periods, seeds, n_jobs, progress)
+    print(write_study(out, study, settings.title(name)))

@@ -1,0 +1,77 @@
+"""Moving-window forecasts: fit on the rows before each period, and forecast the period's rows."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from monitor.ernn.network import Network
+from monitor.ernn.selection import network_aic
+from monitor.indices.alignment import Aligned, align
+from monitor.indices.closes import Positions
+from monitor.indices.fitting import fit_periods
+from monitor.indices.membership import Period
+from monitor.indices.panel import Panel
+from monitor.studies.ernn_models import Model
+
+
+def fit_model(
+    panel: Panel, periods: Sequence[Period], model: Model, n_jobs: int
+) -> Iterator[tuple[Period, list[Any]]]:
+    """Each period with a fit for each member, or none if a member has too few clean rows."""
+    if model.fit is None:
+        yield from fit_periods(panel, periods, model.settings, n_jobs)
+        return
+    with Parallel(n_jobs, prefer="threads") as parallel:
+        for period in periods:
+            windows = [
+                aligned.window(sources, int(period.rows[0]), model.settings.window)
+                for aligned, sources in _receivers(panel, period, model)
+            ]
+            if min(len(y) for _, y in windows) >= model.settings.min_rows // 2:
+                fits = (delayed(model.fit)(X, y, model.settings.tau) for X, y in windows)
+                yield period, parallel(fits)
+            else:
+                yield period, []
+
+
+def forecast(
+    panel: Panel, period: Period, fits: Sequence[Any], model: Model
+) -> tuple[pd.DataFrame, list[dict[str, object]]]:
+    """Outcomes and forecasts in percent on the period's clean rows, and what each network chose."""
+    first, settings = int(period.rows[0]), model.settings
+    columns: list[tuple[Any, ...]] = []
+    choices = []
+    receivers = _receivers(panel, period, model)
+    for name, fitted, (aligned, sources) in zip(period.members, fits, receivers, strict=True):
+        tested = (aligned.rows >= first) & ~aligned.spoiled[:, sources].any(axis=1)
+        rows = aligned.rows[tested]
+        outputs = fitted.evaluate(aligned.inputs[tested][:, sources])[0] * aligned.scale[tested]
+        outcomes = panel.returns[rows, panel.names.index(name)]
+        columns.append((panel.grid[rows], np.full(len(rows), name, object), outcomes, outputs))
+        if isinstance(fitted, Network):
+            aic = np.nan
+            if settings.combine == "best":
+                window = aligned.window(sources, first, settings.window)
+                aic = network_aic(fitted, *window, settings.tau)
+            choices.append(
+                {"date": panel.grid[first], "series": name, "aic": aic, "empty": fitted.is_empty}
+                | {"hidden": fitted.hidden, "penalty": fitted.penalty}
+            )
+    joined = map(np.concatenate, zip(*columns, strict=True))
+    names = ("date", "series", "outcome", "forecast")
+    return pd.DataFrame(dict(zip(names, joined, strict=True))), choices
+
+
+def _receivers(panel: Panel, period: Period, model: Model) -> Iterator[tuple[Aligned, Positions]]:
+    """Each member's rows up to the end of the period, and the columns that the model may see."""
+    columns = panel.columns(period.members)
+    for receiver in columns:
+        own = align(panel, receiver, int(period.rows[0]), int(period.rows[-1]) + 1, model.settings)
+        if model.lagged:
+            inputs, spoiled = own.inputs[:-1], own.spoiled[:-1]
+            yield Aligned(own.rows[1:], inputs, own.target[1:], spoiled, own.scale[1:]), columns
+        else:
+            yield own, columns[columns != receiver]
