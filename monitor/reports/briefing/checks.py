@@ -6,7 +6,7 @@ import pandas as pd
 
 from monitor.reports.briefing import words
 from monitor.reports.briefing.exhibits import Exhibit, Table
-from monitor.reports.briefing.facts import LISTED_MEMBERS, SystemFacts
+from monitor.reports.briefing.facts import LISTED_MEMBERS, Member, SystemFacts
 from monitor.reports.briefing.member_plots import heatmap
 from monitor.reports.briefing.words import DASH, number
 from monitor.settings.crosschecks import MEASURES
@@ -35,7 +35,7 @@ class Checks:
     correlations: Exhibit
 
 
-def checks(facts: SystemFacts, system: System) -> Checks:
+def checks(facts: SystemFacts, system: System, named: list[Member]) -> Checks:
     features = [f"{window}.{name}" for window in WINDOW_ROWS for name in NETWORK]
     stored = facts.edition.system_measures([*_CHECKS, *features])
     verdict, agreeing, crosschecks = _crosschecks(facts, system, stored)
@@ -44,7 +44,7 @@ def checks(facts: SystemFacts, system: System) -> Checks:
         agreeing,
         crosschecks,
         _network(facts, system, stored),
-        _correlations(facts, system),
+        _correlations(facts, system, named),
     )
 
 
@@ -62,20 +62,21 @@ def _crosschecks(
     on_alert = any(
         facts.measure_of(alert) in ("snri", "level", "ratio", "percentile") for alert in facts.open
     )
-    rows, signals, notes = [], [], []
+    rows, signals, raised, notes = [], [], [], []
     for name, measure in _CHECKS.items():
         value, past = stored[name].iloc[-1], stored[name].iloc[:-1].dropna()
         if measure.check not in system.crosschecks.active and pd.isna(value):
             continue
         if reason := facts.now.reasons.get(measure.check):
             notes.append(f"{measure.title}: {words.name(reason.rstrip('.'), 110)}.")
+        title = "MES" if name == "mes" else measure.title
         percentile, agrees = DASH, "No value" if pd.isna(value) else "Too early"
         if pd.notna(value) and len(past) >= RANKED_DAYS:
             rank = 100 * (past < value).mean()
             signals.append(high := bool(rank > HIGH_PERCENTILE))
+            raised += [title] if high else []
             percentile = words.rank(rank)
             agrees = "Yes" if high == on_alert else "No: high" if high else "No: normal"
-        title = measure.title.replace("Marginal expected shortfall", "MES")
         rows.append([title, _figure(value, measure.unit), percentile, agrees])
     verdict = ""
     if signals and on_alert:
@@ -83,20 +84,29 @@ def _crosschecks(
         verdict = f"{_so_many(signals)} {agree} with the alert"
     elif signals:
         verdict = f"{_so_many(signals)} {'is' if sum(signals) < 2 else 'are'} high"
-    return (
-        verdict,
-        [high == on_alert for high in signals],
-        Exhibit(
-            verdict.capitalize()
-            or ("No cross-check can be ranked yet" if rows else "Cross-checks are off"),
-            f"High is above its own {HIGH_PERCENTILE}th percentile. "
-            + ("SNRI is on alert." if on_alert else "SNRI has no alert."),
-            table=Table([("Measure", 38), ("Value", 17), ("Percentile", 21), ("Agrees", 24)], rows)
-            if rows
-            else None,
-            note=" ".join(notes[:2]) + (f" And {len(notes) - 2} more." if len(notes) > 2 else ""),
-        ),
+    notes[2:] = [f"And {len(notes) - 2} more."] if len(notes) > 2 else []
+    if on_alert and not all(signals):
+        notes.append(
+            f"All but turbulence cover {system.crosschecks.window} days, so they react slowly."
+        )
+    table = Table([("Measure", 38), ("Value", 17), ("Percentile", 21), ("Agrees", 24)], rows)
+    exhibit = Exhibit(
+        _which_are_high(raised, len(signals)) if rows else "The cross-checks are switched off",
+        f"High is above its own {HIGH_PERCENTILE}th percentile. "
+        + ("SNRI is on alert." if on_alert else "SNRI has no alert."),
+        table=table if rows else None,
+        note=" ".join(notes),
     )
+    return verdict, [high == on_alert for high in signals], exhibit
+
+
+def _which_are_high(raised: list[str], ranked: int) -> str:
+    if not ranked:
+        return "No cross-check can be ranked yet"
+    if len(raised) in (0, ranked):
+        return f"{'Every' if raised else 'No'} cross-check is high"
+    which = words.listed(raised) if len(raised) < 3 else f"{len(raised)} of {ranked} cross-checks"
+    return f"{which} {'is' if len(raised) == 1 else 'are'} high"
 
 
 def _figure(value: float, unit: str) -> str:
@@ -117,11 +127,9 @@ def _so_many(signals: list[bool]) -> str:
 def _network(facts: SystemFacts, system: System, stored: pd.DataFrame) -> Exhibit:
     now = stored.iloc[-1]
     then = stored.reindex([facts.earlier.get("month")]).iloc[0]
+    columns = ((now, "daily"), (then, "daily"), (now, "monthly"))
     rows = [
-        [
-            title,
-            *(number(day[key], 2) for day, key in _cells(name, now, then)),
-        ]
+        [title, *(number(day[f"{window}.{name}"], 2) for day, window in columns)]
         for name, title in NETWORK.items()
     ]
     correlation, before = now["daily.mean_abs_corr"], then["daily.mean_abs_corr"]
@@ -135,18 +143,14 @@ def _network(facts: SystemFacts, system: System, stored: pd.DataFrame) -> Exhibi
         )
     return Exhibit(
         title,
-        f"On 63 daily or 24 monthly returns. A link: correlation past "
+        "From daily and monthly returns. Linked: correlation past "
         f"{system.network.edge_threshold:g}.",
-        table=Table([("Measure", 42), ("Daily", 14), ("Month ago", 24), ("Monthly", 20)], rows),
+        table=Table([("Measure", 41), ("63 days", 15), ("Month ago", 22), ("24 months", 22)], rows),
     )
 
 
-def _cells(name: str, now: pd.Series, then: pd.Series) -> list[tuple[pd.Series, str]]:
-    return [(now, f"daily.{name}"), (then, f"daily.{name}"), (now, f"monthly.{name}")]
-
-
-def _correlations(facts: SystemFacts, system: System) -> Exhibit:
-    shown = {one.name: one for one in facts.now.members[:LISTED_MEMBERS]}
+def _correlations(facts: SystemFacts, system: System, named: list[Member]) -> Exhibit:
+    shown = {one.name: one for one in named[:LISTED_MEMBERS]}
     returns = facts.member_history.pivot(index="date", columns="series", values="log_return")
     returns = returns[list(facts.now.by_name if system.network.matrix != "pearson" else shown)]
     returns.index = pd.to_datetime(returns.index)
@@ -159,11 +163,13 @@ def _correlations(facts: SystemFacts, system: System) -> Exhibit:
         ((a, b) for at, a in enumerate(names) for b in names[:at]), key=lambda pair: matrix.at[pair]
     )
     kind = {"pearson": "Correlations", "shrinkage": "Shrunk correlations"}
-    some = f", {len(names)} largest members" if len(facts.now.members) > LISTED_MEMBERS else ""
+    some = f", {len(names)} main members" if len(facts.now.members) > len(shown) else ""
     return Exhibit(
-        f"{shown[second].tag} and {shown[first].tag} move together most closely "
+        f"{words.name(shown[second].label, 40)} and {words.name(shown[first].label, 40)} move together most closely "
         f"({number(matrix.at[first, second], 2)})",
         f"{kind.get(system.network.matrix, 'Partial correlations')} over 63 days{some}. Similar "
-        "members stand together, and columns follow the rows.",
+        "members stand together, and columns follow the rows."
+        + " Numbers are those of the members' table."
+        * any(one.is_numbered for one in named),
         heatmap(matrix, {name: one.tag for name, one in shown.items()}),
     )

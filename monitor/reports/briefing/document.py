@@ -16,6 +16,7 @@ from monitor.reports.briefing.movement import Movement, movement
 from monitor.reports.briefing.standing import STATES
 from monitor.reports.briefing.summary import summary
 from monitor.settings.briefing import LOGO_TYPES, BriefingSettings
+from monitor.settings.systems import System
 from monitor.store.briefing import Edition, editions, nearest_dates
 from monitor.store.connection import Reader
 from monitor.store.scores import no_score_reason, warning_summary
@@ -51,15 +52,7 @@ def briefing_html(
         name: SystemFacts(stood[name], config.title(name), config.rules_of(name)) for name in names
     }
     chapters = {
-        name: Chapter(
-            one.title,
-            movement(one),
-            members(one),
-            checks(one, config.systems[name]),
-            provenance.origin(one),
-        )
-        for name, one in facts.items()
-        if one.has_reading
+        name: _chapter(one, config.systems[name]) for name, one in facts.items() if one.has_reading
     }
     general = [one for one in episodes(stood[""].alert_changes()) if one.end is None]
     verdicts = [chapters[name].checks.verdict if name in chapters else "" for name in names]
@@ -80,6 +73,12 @@ def briefing_html(
         "warning": _warning(config, stood),
     }
     return _render(config.briefing, context)
+
+
+def _chapter(facts: SystemFacts, system: System) -> Chapter:
+    who = members(facts)
+    beside = checks(facts, system, who.named)
+    return Chapter(facts.title, movement(facts), who, beside, provenance.origin(facts))
 
 
 def _require_reading(db: Reader, systems: list[str], day: str, as_published: bool) -> None:
@@ -109,9 +108,10 @@ def _warning(config: Config, stood: dict[str, Edition]) -> dict[str, object] | N
         "page": early_warning.early_warning(found, edition.day),
         "probability": words.percent(found.score.probability),
         "base_rate": words.percent(found.score.base_rate),
-        "event": found.score.event,
-        "status": early_warning.score_status(found, edition.day),
-        "verdict": early_warning.record_verdict(early_warning.known_record(found, edition.day)),
+        "dated": words.short_date(found.score.date) if found.score.date != edition.day else "",
+        "event": early_warning.event_words(found.score),
+        "status": early_warning.score_status(found),
+        "verdict": early_warning.record_verdict(found.record),
         "origin": provenance.model_origin(found),
     }
 

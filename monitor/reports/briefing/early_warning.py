@@ -9,7 +9,7 @@ import pandas as pd
 from monitor.reports.briefing import words
 from monitor.reports.briefing.exhibits import FULL_WIDTH, Bar, Exhibit, Plot, Table, bars
 from monitor.reports.briefing.timeline import Timeline
-from monitor.reports.briefing.words import DASH, number, percent, signed
+from monitor.reports.briefing.words import number, percent, signed
 from monitor.store.connection import Row
 from monitor.store.scores import Attribution, Score, WarningSummary
 
@@ -34,14 +34,15 @@ class EarlyWarning:
 
 def early_warning(summary: WarningSummary, day: str) -> EarlyWarning:
     score = summary.score
+    dated = f"The score is of {words.long_date(score.date)}. " if score.date != day else ""
     return EarlyWarning(
         heading=f"The chance of stress is {against_base_rate(score)}",
-        lead=f"This is the probability that {score.event}. The base rate is how often that was so "
-        f"in the months the model learnt from. {score_status(summary, day)}",
+        lead=f"This is the probability that {event_words(score)}. The base rate is how often that was so "
+        f"in the months the model learnt from. {dated}{score_status(summary)}",
         waterfall=_waterfall(score),
         changes=_changes(score, summary.previous) if summary.previous else None,
         history=_history(summary.history) if len(summary.history) > 2 else None,
-        record=_record(summary, day),
+        record=_record(summary),
     )
 
 
@@ -51,13 +52,16 @@ def against_base_rate(score: Score) -> str:
     return f"{percent(score.probability)}, {side} the base rate of {percent(score.base_rate)}"
 
 
-def score_status(summary: WarningSummary, day: str) -> str:
-    score = summary.score
-    sentences = [f"The score is of {words.long_date(score.date)}."] if score.date != day else []
+def event_words(score: Score) -> str:
+    return score.event.replace(" -", f" {words.MINUS}")
+
+
+def score_status(summary: WarningSummary) -> str:
+    score, sentences = summary.score, []
     if score.provisional:
         sentences.append("It is provisional until the month ends.")
     if score.origin == "walk_forward":
-        sentences.append("It was computed afterwards, by a model trained only on earlier months.")
+        sentences.append("It was computed later, by a model trained on earlier months.")
     elif not summary.validated:
         sentences.append("The model has not been validated.")
     return " ".join(sentences)
@@ -83,10 +87,7 @@ def _unit(score: Score) -> str:
 def _waterfall(score: Score) -> Exhibit:
     used = [one for one in score.drivers if one.shap]
     shown = used if len(used) <= SHOWN_DRIVERS + 1 else used[:SHOWN_DRIVERS]
-    steps = [
-        (words.name(one.title), _value(one) + ("*" if one.outside_range else ""), one.shap)
-        for one in shown
-    ]
+    steps = [(words.name(one.title), _value(one), one.shap) for one in shown]
     if rest := used[len(shown) :]:
         steps.append((f"{len(rest)} other inputs", "", sum(one.shap for one in rest)))
     outputs = accumulate([score.base_value, *(shap for _, _, shap in steps)])
@@ -95,17 +96,18 @@ def _waterfall(score: Score) -> Exhibit:
     drawn = bars(
         [(0, chances[0]), *pairwise(chances), (0, score.probability)], totals=(0, len(chances))
     )
+    calibration = round(100 * chances[-1], 1) - round(100 * chances[-2], 1)
     lines = [
         ("The model's starting point", "", _in_unit(score, score.base_value).lstrip("+")),
         *((title, value, _in_unit(score, shap)) for title, value, shap in steps),
-        ("Calibration to past outcomes", "", ""),
+        ("Calibration to past outcomes", signed(calibration, 1, " points"), ""),
         ("Probability", "", ""),
     ]
     rows: list[list[str | Bar]] = [
         [*line, bar, number(100 * chance, 1, "%")]
         for line, bar, chance in zip(lines, drawn, [*chances, score.probability], strict=True)
     ]
-    unusual = [one for one in score.attributions if one.outside_range]
+    unusual = [f"'{words.name(one.title)}'" for one in score.drivers if one.outside_range]
     return Exhibit(
         f"The input that {'raises' if used[0].shap > 0 else 'lowers'} it most: {steps[0][0]}"
         if used
@@ -116,10 +118,10 @@ def _waterfall(score: Score) -> Exhibit:
             rows,
             strong_rows=(0, len(rows) - 1),
         ),
-        note="SHAP values explain the model, and show no cause."
+        note="SHAP values explain the model, and show no cause. Figures are rounded."
         + (
-            f" {words.count(len(unusual), 'input')} (*) went outside the range the model was "
-            "trained on, so the score is less sure than usual."
+            " The score is less sure than usual, as the model was not trained on values like "
+            f"today's of {words.listed(unusual, 3)}."
             if unusual
             else ""
         ),
@@ -130,7 +132,11 @@ def _changes(score: Score, previous: Score) -> Exhibit:
     was, now = percent(previous.probability), percent(score.probability)
     verb = "risen" if score.probability > previous.probability else "fallen"
     since = words.long_date(previous.date)
-    title = f"It has {verb} from {was} on {since}" if was != now else f"It was {was} on {since} too"
+    title = (
+        f"The probability has {verb} from {was} on {since}"
+        if was != now
+        else f"The probability was {was} on {since} too"
+    )
     if (previous.family, previous.shap_unit) != (score.family, score.shap_unit):
         return Exhibit(title, "The kind of model has changed since, so its inputs do not compare.")
     before = {one.feature: one for one in previous.attributions}
@@ -152,12 +158,10 @@ def _changes(score: Score, previous: Score) -> Exhibit:
 def _history(history: list[Row]) -> Exhibit:
     table = pd.DataFrame(history).set_index("date")
     values = 100 * table[["probability", "base_rate", "threshold"]]
-    plot = Plot(FULL_WIDTH, 100)
+    plot = Plot(FULL_WIDTH, 125)
     chart = Timeline(plot, [values[name] for name in values], unit="%")
-    # An outcome covers the three months after its date, so the last ones were not yet known.
-    known = f"{pd.Timestamp(table.index[-1]) - pd.DateOffset(months=3):%Y-%m-%d}"
-    stressed = table.index[(table["outcome"] == 1) & (table.index <= known)]
-    half = pd.Timedelta(days=16)
+    stressed = table.index[table["outcome"] == 1]
+    half = pd.Timedelta(days=17)
     chart.shade(
         [(f"{day - half:%Y-%m-%d}", f"{day + half:%Y-%m-%d}") for day in pd.to_datetime(stressed)],
         "Stress followed",
@@ -180,13 +184,12 @@ def _history(history: list[Row]) -> Exhibit:
 
 def _with_interval(row: Row, column: str) -> str:
     low, high = row[f"{column}_low"], row[f"{column}_high"]
-    interval = "" if None in (row[column], low) else f" ({number(low, 2)} to {number(high, 2)})"
+    interval = (
+        ""
+        if None in (row[column], low) or low == high
+        else f" ({number(low, 2)} to {number(high, 2)})"
+    )
     return number(row[column], 2) + interval
-
-
-def known_record(summary: WarningSummary, day: str) -> list[Row]:
-    record = summary.record
-    return record if record and record[0]["period"][-7:] < day[:7] else []
 
 
 def record_verdict(record: list[Row]) -> str:
@@ -196,7 +199,7 @@ def record_verdict(record: list[Row]) -> str:
         return "The model has no out-of-sample record yet"
     model, best = record[0], max(rivals, key=lambda row: row["auc"])
     figures = f"(AUC {number(model['auc'], 2)} against {number(best['auc'], 2)})"
-    rival = f"the best simple rule, {words.name(best['name'], 40)} {figures}"
+    rival = f"its best baseline, '{words.name(best['name'], 40)}' {figures}"
     if round(model["auc"], 2) <= round(best["auc"], 2):
         return f"The model has not beaten {rival}"
     if model["auc_low"] is not None and model["auc_low"] > best["auc"]:
@@ -204,24 +207,26 @@ def record_verdict(record: list[Row]) -> str:
     return f"The model is ahead, within chance, of {rival}"
 
 
-def _record(summary: WarningSummary, day: str) -> Exhibit:
-    record = known_record(summary, day)
+def _record(summary: WarningSummary) -> Exhibit:
+    record = summary.record
     if not record:
         return Exhibit(
             record_verdict(record),
             "Too few months had a known outcome by this date.",
             note=summary.score.biases,
         )
+    names = ["This model", *(words.name(row["name"]) for row in record[1:])]
     columns = ("auc", "onset_auc", "brier_skill")
     first, last = (words.month_of(f"{month}-01") for month in record[0]["period"].split(" to "))
     return Exhibit(
         record_verdict(record),
-        f"Out of sample, {first} to {last} ({record[0]['months']} months), with 95% intervals.",
+        f"Out of sample, {first} to {last} ({record[0]['months']} months)"
+        + ("." if record[0]["auc_low"] is None else ", with 95% intervals."),
         table=Table(
             [("Forecast", 31), ("AUC", 22), ("AUC on onsets", 22), ("Brier skill", 25)],
             [
-                [words.name(row["name"]), *(_with_interval(row, key) or DASH for key in columns)]
-                for row in record
+                [name, *(_with_interval(row, key) for key in columns)]
+                for name, row in zip(names, record, strict=True)
             ],
             strong_rows=(0,),
         ),

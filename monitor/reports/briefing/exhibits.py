@@ -4,12 +4,12 @@ A chart is SVG for its lines and HTML for its words. The words then keep their s
 any script is shaped properly, and the PDF is several times quicker to make than with SVG text.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil, floor, log10
 from typing import Literal
 
-FULL_WIDTH, HALF_WIDTH = 650, 300
+FULL_WIDTH, HALF_WIDTH, THIRD_WIDTH = 650, 300, 185
 """In CSS pixels on paper, without the labels of the vertical axis. On a screen a plot stretches."""
 
 Point = tuple[float, float]
@@ -98,6 +98,8 @@ class Exhibit:
     plot: Plot | None = None
     table: Table | None = None
     note: str = ""
+    panels: Mapping[str, Plot] = field(default_factory=dict)
+    """Small plots by title, which share one key."""
 
 
 def bars(spans: Sequence[tuple[float, float]], totals: Sequence[int] = ()) -> list[Bar]:
@@ -107,7 +109,7 @@ def bars(spans: Sequence[tuple[float, float]], totals: Sequence[int] = ()) -> li
     return [
         Bar(
             round(99 * (min(start, end) - low) / reach, 1),
-            round(max(99 * abs(end - start) / reach, 0.6), 1),
+            round(max(99 * abs(end - start) / reach, 0.6), 1) if end != start else 0,
             "total" if at in totals else "up" if end > start else "down",
         )
         for at, (start, end) in enumerate(spans)

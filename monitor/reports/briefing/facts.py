@@ -40,6 +40,11 @@ class Member:
     log_return: float | None
     net: float | None
 
+    @property
+    def is_numbered(self) -> bool:
+        """Whether only the members' table explains its tag."""
+        return self.tag.startswith("#")
+
 
 @dataclass(frozen=True)
 class Reading:

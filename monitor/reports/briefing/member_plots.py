@@ -16,14 +16,14 @@ HEIGHT = 205
 LETTER_WIDTH, LINE_HEIGHT = 6.6, 10
 NAMED_DOTS = 12
 HEAT = {
-    "heat-negative": (-np.inf, f"Below {MINUS}0.2"),
-    "heat-0": (-0.2, "to 0.2"),
-    "heat-1": (0.2, "0.4"),
-    "heat-2": (0.4, "0.6"),
-    "heat-3": (0.6, "0.8"),
-    "heat-4": (0.8, "1"),
+    "heat-negative": -0.2,
+    "heat-0": 0.2,
+    "heat-1": 0.4,
+    "heat-2": 0.6,
+    "heat-3": 0.8,
+    "heat-4": 1,
 }
-"""Each pen's lowest correlation, and its words in the key."""
+"""The highest correlation of each pen."""
 Box = tuple[float, float, float, float]
 
 
@@ -34,7 +34,8 @@ class Link(NamedTuple):
     slope: float
 
 
-def roles_plot(members: Sequence[Member]) -> Plot:
+def roles_plot(members: Sequence[Member], nameable: Sequence[Member]) -> Plot:
+    """The members that stand out are named, where there is room."""
     plot = Plot(HALF_WIDTH, HEIGHT)
     sfi, shi = np.array([(one.sfi, one.shi) for one in members]).T
     across, up = (round_ticks(0, 1.12 * values.max(), 6) for values in (sfi, shi))
@@ -55,8 +56,11 @@ def roles_plot(members: Sequence[Member]) -> Plot:
         ("Peripheral", (3, bottom), "start"),
         ("Exposed", (right, bottom), "end"),
     ]
-    for text, at, anchor in corners:
-        _write_if_free(plot, text, [(at, anchor)], taken, "aside")
+    guides: list[Box] = [(x, 0, x, plot.height), (0, y, plot.width, y)]
+    taken += guides
+    for text, corner, anchor in corners:
+        _write_if_free(plot, text, [(corner, anchor)], taken, "aside")
+    taken = [box for box in taken if box not in guides]
     named = []
     for at in np.argsort(-np.maximum(_standout(sfi), _standout(shi)))[:NAMED_DOTS].tolist():
         x, y = points[at]
@@ -66,7 +70,7 @@ def roles_plot(members: Sequence[Member]) -> Plot:
             ((x, y - 9), "middle"),
             ((x, y + 9), "middle"),
         ]
-        if _write_if_free(plot, members[at].tag, spots, taken, "name"):
+        if members[at] in nameable and _write_if_free(plot, members[at].tag, spots, taken, "name"):
             named.append(at)
     plot.dots("pale-dot", (point for at, point in enumerate(points) if at not in named), 5)
     plot.dots("dot", (points[at] for at in named), 6)
@@ -109,11 +113,11 @@ def network_plot(nodes: Sequence[Member], links: Sequence[Link]) -> Plot:
     for link in reversed(links):
         weight = link.share / links[0].share
         pen = "link" if weight >= 0.5 else "weak-link"
-        _arrow(plot, pen, places[link.source], places[link.receiver], 0.6 + 3.2 * weight)
+        _arrow(plot, pen, places[link.source], places[link.receiver], 0.5 + 2.4 * weight**1.5)
     plot.dots("dot", _points(list(places.values())), 9)
     for one, turn in zip(nodes, turns, strict=True):
         upright = abs(turn.real) < 0.1
-        at = places[one.name] + (12j * turn.imag if upright else 9 * turn / abs(turn))
+        at = places[one.name] + (12j * turn.imag if upright else 9 * turn)
         anchor: Anchor = "middle" if upright else "start" if turn.real > 0 else "end"
         plot.write(one.tag, (at.real, at.imag), anchor, "name")
     return plot
@@ -138,9 +142,9 @@ def heatmap(matrix: pd.DataFrame, tags: Mapping[str, str]) -> Plot:
     """Each run of cells of one shade is a single rectangle."""
     size = len(matrix)
     margin = int(LETTER_WIDTH * max(text_width(tags[name]) for name in matrix.index)) + 4
-    plot = Plot(HALF_WIDTH + 30 - margin, min(max(8 * size, 150), 240), margin)
+    plot = Plot(HALF_WIDTH + 30 - margin, min(max(9 * size, 190), 250), margin)
     wide, high = plot.width / size, plot.height / size
-    shades = np.digitize(matrix.to_numpy(), [low for low, _ in HEAT.values()]) - 1
+    shades = np.digitize(matrix.to_numpy(), list(HEAT.values()), right=True)
     np.fill_diagonal(shades, -1)
     runs: dict[int, list[list[Point]]] = {shade: [] for shade in range(-1, len(HEAT))}
     for row, name in enumerate(matrix.index):
@@ -150,13 +154,18 @@ def heatmap(matrix: pd.DataFrame, tags: Mapping[str, str]) -> Plot:
             runs[shade].append([(left, top), (right, top), (right, bottom), (left, bottom)])
             left = right
         plot.write(tags[name], (-4, top + high / 2), "end", "name" if size < 20 else "tiny")
-    for shade, (pen, (_, meaning)) in reversed(list(enumerate(HEAT.items()))):
+    for shade, (pen, top) in reversed(list(enumerate(HEAT.items()))):
         plot.draw(pen, runs[shade])
-        plot.key[pen] = meaning
+        plot.key[pen] = f"\N{LESS-THAN OR EQUAL TO} {top:g}".replace("-", MINUS)
+    plot.draw("gap", ([(0, n * high), (plot.width, n * high)] for n in range(size)))
+    plot.draw("gap", ([(n * wide, 0), (n * wide, plot.height)] for n in range(size)))
+    if margin <= wide + 4:
+        for column, name in enumerate(matrix.columns):
+            plot.write(tags[name], ((column + 0.5) * wide, plot.height + 7), "middle", "name")
     if size <= 8:
         for (row, column), value in np.ndenumerate(matrix.to_numpy()):
             if row != column:
                 at = ((column + 0.5) * wide, (row + 0.5) * high)
                 text = f"{value:z.2f}".replace("-", MINUS)
-                plot.write(text, at, "middle", "light" if value >= 0.6 else "name")
+                plot.write(text, at, "middle", "light" if value > 0.6 else "name")
     return plot

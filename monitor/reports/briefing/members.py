@@ -7,12 +7,13 @@ from statistics import fmean
 import numpy as np
 
 from monitor.reports.briefing import words
-from monitor.reports.briefing.exhibits import Exhibit, Table
+from monitor.reports.briefing.exhibits import THIRD_WIDTH, Exhibit, Plot, Table
 from monitor.reports.briefing.facts import LISTED_MEMBERS, Member, Reading, SystemFacts
 from monitor.reports.briefing.member_plots import Link, network_plot, roles_plot
+from monitor.reports.briefing.timeline import Timeline
 from monitor.reports.briefing.words import DASH, number, signed
 
-SHOWN_LINKS, SHOWN_NODES, SHOWN_GROUPS = 12, 10, 5
+SHOWN_LINKS, SHOWN_NODES, SHOWN_GROUPS = 14, 16, 5
 ROLES = {
     (True, True): "Hub",
     (False, True): "Transmitter",
@@ -26,10 +27,13 @@ ROLES = {
 class Members:
     heading: str
     lead: str
+    named: list[Member]
+    """Those whose tag a reader can tell."""
     roles: Exhibit
     network: Exhibit
     table: Exhibit
     groups: Exhibit | None
+    tails: Exhibit | None
 
 
 def members(facts: SystemFacts) -> Members:
@@ -37,18 +41,33 @@ def members(facts: SystemFacts) -> Members:
     then = facts.reading(facts.earlier[horizon]) if horizon else None
     groups = _groups(now)
     first, exposed = now.members[0], max(now.members, key=lambda one: one.sfi)
-    # Whatever the names and groups, the page must hold the table.
-    wraps = any(words.text_width(_listed_name(one)) > 36 for one in now.members)
-    room = LISTED_MEMBERS - (SHOWN_GROUPS + 5 if groups else 0)
+    links = _largest_links(now)
+    linked = {name for link in links for name in (link.source, link.receiver)}
+    nodes = [one for one in now.members if one.name in linked or len(now.members) <= 8]
+    # The page holds so many lines of table. What the members leave of them goes to small charts.
+    long_names = any(words.text_width(_listed_name(one)) > 30 for one in now.members)
+    room = (
+        LISTED_MEMBERS
+        - 4 * long_names
+        - (len(groups.table.rows) + 4 if groups and groups.table else 0)
+    )
+    spare = room - len(now.members)
+    panels = 6 if spare >= 22 else 3 if spare >= 13 else 0
+    wanted = [exposed, *(one for one in nodes if one.is_numbered), *now.members]
+    kept = list(dict.fromkeys(wanted))[:room]
+    shown = [one for one in now.members if one in kept]
+    named = [one for one in now.members if one in kept or not one.is_numbered]
     return Members(
         heading=f"{first.label} contributes most and is the most exposed"
         if first is exposed
         else f"{first.label} contributes most; {exposed.label} is the most exposed",
         lead=_movers(now, then, horizon) + "These are same-day sensitivities, and show no cause.",
-        roles=_roles(now),
-        network=_network(now),
-        table=_table(now, then, horizon, room // 2 if wraps else room),
+        named=named,
+        roles=_roles(now, then, named),
+        network=_network(now, nodes, links),
+        table=_table(now, then, horizon, shown, long_names=long_names),
         groups=groups,
+        tails=_tails(facts, now.members[:panels]) if panels else None,
     )
 
 
@@ -71,19 +90,47 @@ def _movers(now: Reading, then: Reading | None, horizon: str | None) -> str:
     )
 
 
-def _roles(now: Reading) -> Exhibit:
-    roles = list(roles_of(now).values())
-    hubs, transmitters = roles.count("Hub"), roles.count("Transmitter")
+def _roles(now: Reading, then: Reading | None, named: list[Member]) -> Exhibit:
+    before, roles = roles_of(then) if then else {}, roles_of(now)
+    changed = [
+        f"{one.tag} (was {before[one.name].lower()})"
+        for one in now.members
+        if before.get(one.name, roles[one.name]) != roles[one.name]
+    ]
+    note = f"In a new role: {words.listed(changed, 3)}." if changed else "No role has changed."
     return Exhibit(
         f"The others are most sensitive to {max(now.members, key=lambda one: one.shi).label}",
-        "SHI (up) against SFI (across). Dotted lines mark the averages.",
-        roles_plot(now.members),
-        note=f"{words.count(hubs, 'hub')} and {words.count(transmitters, 'transmitter')} "
-        f"among {len(roles)} members.",
+        "SHI (up) against SFI (across), with their averages dotted.",
+        roles_plot(now.members, named),
+        note=note if then else "",
     )
 
 
-def _network(now: Reading) -> Exhibit:
+def _tails(facts: SystemFacts, shown: list[Member]) -> Exhibit:
+    """A small chart for each member, all on one scale."""
+    history = facts.member_history.set_index("date")
+    history = history[history["series"].isin([one.name for one in shown])]
+    panels = {}
+    for one in shown:
+        own = history[history["series"] == one.name]
+        plot = panels[_listed_name(one, 28)] = Plot(THIRD_WIDTH, 72)
+        chart = Timeline(
+            plot, [history[name] for name in ("log_return", "evar", "teres")], unit="%"
+        )
+        chart.axes()
+        chart.line("pale", own["log_return"], "Daily return")
+        chart.line("second", own["teres"], "TERES: a bad day when all others have one")
+        chart.line("main", own["evar"], "EVaR: a bad day")
+    deepest = min(facts.now.members, key=lambda one: one.evar)
+    return Exhibit(
+        f"{deepest.label} has the deepest tail, with a bad day of {number(deepest.evar, 1, '%')}",
+        f"Returns, EVaR and TERES since {words.long_date(history.index.min())}"
+        + (", for the largest contributors." if len(shown) < len(facts.now.members) else "."),
+        panels=panels,
+    )
+
+
+def _largest_links(now: Reading) -> list[Link]:
     snapshot = now.snapshot
     terms, names = snapshot.terms, snapshot.members
     links: list[Link] = []
@@ -95,66 +142,71 @@ def _network(now: Reading) -> Exhibit:
             break
         share = terms[receiver, source] / now.snri
         links.append(Link(names[source], names[receiver], share, snapshot.slopes[receiver, source]))
-    linked = {name for link in links for name in (link.source, link.receiver)}
-    nodes = [one for one in now.members if one.name in linked or len(names) <= SHOWN_NODES]
+    return links
+
+
+def _network(now: Reading, nodes: list[Member], links: list[Link]) -> Exhibit:
     top = links[0]
     receiver_label, source_label = now.by_name[top.receiver].label, now.by_name[top.source].label
     return Exhibit(
         f"The largest link: {receiver_label} moves {'with' if top.slope > 0 else 'against'} "
         f"{source_label}",
-        "An arrow points to the member that is sensitive; width is its part of SNRI.",
+        "Arrows point to the sensitive member; wider is larger.",
         network_plot(nodes, links),
-        note=f"The {words.count(len(links), 'link')} shown make up "
-        f"{words.percent(min(sum(link.share for link in links), 1))} of SNRI. The largest: "
-        f"{number(abs(top.slope), 2, '%')} for each 1% move.",
+        note=f"The links shown make up {words.percent(min(sum(link.share for link in links), 1))} "
+        f"of SNRI. In the largest, a 1% move goes with {number(abs(top.slope), 2, '%')}.",
     )
 
 
-def _listed_name(member: Member) -> str:
-    return member.label if member.tag == member.label else f"{member.label} ({member.tag})"
+def _listed_name(member: Member, limit: int = 46) -> str:
+    if member.tag == member.label:
+        return member.label
+    return f"{words.name(member.label, limit - len(member.tag))} ({member.tag})"
 
 
-def _table(now: Reading, then: Reading | None, horizon: str | None, room: int) -> Exhibit:
-    exposed = sorted(now.members, key=lambda one: -one.sfi)[:3]
-    kept = list(dict.fromkeys([*exposed, *now.members]))[:room]
-    shown, roles = [one for one in now.members if one in kept], roles_of(now)
-    rows = []
-    for one in shown:
-        old = then.by_name.get(one.name) if then else None
-        rows.append(
-            [
-                _listed_name(one),
-                number(100 * one.share, 1, "%"),
-                number(one.sfi, 2),
-                signed(one.sfi - old.sfi, 2) if old else DASH,
-                number(one.shi, 2),
-                signed(one.shi - old.shi, 2) if old else DASH,
-                number(one.evar, 2),
-                number(one.teres, 2),
-                signed(one.net),
-                roles[one.name],
+def _table(
+    now: Reading,
+    then: Reading | None,
+    horizon: str | None,
+    shown: list[Member],
+    *,
+    long_names: bool,
+) -> Exhibit:
+    """Long names take the room of the two columns of changes."""
+    roles, old = roles_of(now), then.by_name if then else {}
+    span = None if long_names else horizon
+    columns = [("Share", 7, [number(100 * one.share, 1, "%") for one in shown])]
+    for index in ("sfi", "shi"):
+        values = [getattr(one, index) for one in shown]
+        columns.append((index.upper(), 7, [number(value, 2) for value in values]))
+        if span:
+            changes = [
+                signed(value - getattr(old[one.name], index), 2) if one.name in old else DASH
+                for one, value in zip(shown, values, strict=True)
             ]
-        )
+            columns.append(("Change", 8, changes))
+    columns += [
+        ("EVaR %", 8, [number(one.evar, 2) for one in shown]),
+        ("TERES %", 9, [number(one.teres, 2) for one in shown]),
+        ("Net", 7, [signed(one.net) for one in shown]),
+        ("Role", 12, [roles[one.name] for one in shown]),
+    ]
+    rest = 100 - sum(width for _, width, _ in columns)
+    columns.insert(0, ("Member", rest, [_listed_name(one) for one in shown]))
     leaders = now.members[: 3 if len(now.members) > 4 else 1]
     selection = (
-        f"The {len(shown)} largest or most exposed of {len(now.members)} members; "
-        "the series export has them all. "
+        f"The main {len(shown)} of {len(now.members)} members; the series export has them all. "
         if len(shown) < len(now.members)
         else ""
     )
-    figures = ("Share", "SFI", "Change", "SHI", "Change", "EVaR %", "TERES %", "Net")
     return Exhibit(
         f"{'Three members account' if len(leaders) > 1 else 'One member accounts'} for "
         f"{words.percent(sum(one.share for one in leaders))} of SNRI",
-        f"{selection}By share of SNRI" + (f", with changes over a {horizon}." if horizon else "."),
+        f"{selection}By share of SNRI" + (f", with changes over a {span}." if span else "."),
         table=Table(
-            [
-                ("Member", 27),
-                *((head, 8 if "%" in head or "C" in head else 7) for head in figures),
-                ("Role", 13),
-            ],
-            rows,
-            text_columns=(0, 9),
+            [(head, width) for head, width, _ in columns],
+            list(zip(*(cells for _, _, cells in columns), strict=True)),
+            text_columns=(0, len(columns) - 1),
         ),
         note="SFI: how exposed a member is to the others. SHI: how sensitive the others are to it. "
         "Net: Diebold-Yilmaz net connectedness in points, positive for a net sender. A calm series "

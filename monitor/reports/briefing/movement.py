@@ -13,13 +13,16 @@ from monitor.reports.briefing.facts import SystemFacts
 from monitor.reports.briefing.timeline import Timeline
 from monitor.reports.briefing.words import number, signed
 
-SHOWN_MOVERS, SHOWN_EPISODES = 5, 4
+SHOWN_MOVERS, SHOWN_EPISODES = 6, 5
 FLAT = 2.0
 """A change under this many percent reads as none."""
+MANIFOLD = 400
+"""A rise of this many percent reads better as a multiple."""
+LOG_RANGE = 8
 FACTORS = {
     "tail_depth": "Tail depth",
     "link_strength": "Link strength",
-    "membership": "Change of members",
+    "membership": "Membership",
 }
 
 
@@ -39,7 +42,7 @@ def movement(facts: SystemFacts) -> Movement:
     horizon = facts.horizon
     return Movement(
         heading=f"SNRI {level_words(facts)}",
-        year=recent_chart(facts, 12, Plot(FULL_WIDTH, 118)),
+        year=recent_chart(facts, 12, Plot(FULL_WIDTH, 140)),
         history=_history_chart(facts),
         why=_why(facts, horizon) if horizon else "This is the first reading.",
         factors=_factors(facts, horizon) if horizon else None,
@@ -65,6 +68,8 @@ def change_words(facts: SystemFacts, horizon: str) -> str:
     change = facts.change(horizon)
     if abs(change) < FLAT:
         return f"little changed in a {horizon}"
+    if change >= MANIFOLD:
+        return f"up {number(1 + change / 100, 0 if change >= 900 else 1)}-fold in a {horizon}"
     return f"{'up' if change > 0 else 'down'} {number(abs(change), 0, '%')} in a {horizon}"
 
 
@@ -84,23 +89,28 @@ def recent_chart(facts: SystemFacts, months: int, plot: Plot) -> Exhibit:
     since = facts.date_before(pd.DateOffset(months=months))
     snri = facts.comparable.loc[since:]
     norm = facts.history["baseline"].loc[since:] / facts.today["link"]
-    rule, lines = facts.rule_on("ratio"), []
+    rule, lines, wide = facts.rule_on("ratio"), [], plot.width == FULL_WIDTH
     if rule:
         lines.append(("threshold", rule.threshold, "Alert"))
-        lines += [("critical", rule.critical, "Critical")] if rule.critical else []
-    chart = Timeline(plot, [snri, *(norm * times for _, times, _ in lines)])
-    chart.shade(_spans(facts, "ratio"), "Spike alert open")
+        lines[:0] = [("critical", rule.critical, "Critical")] if rule.critical else []
+    # On a linear scale, a crisis would flatten the thresholds against the axis.
+    log_scale = bool(snri.max() > LOG_RANGE * snri.min()) and all(line[1] > 0 for line in lines)
+    chart = Timeline(plot, [snri, *(norm * times for _, times, _ in lines)], log=log_scale)
+    chart.shade(_spans(facts, "ratio"), "Spike alert open" if wide else "Alert open")
     chart.axes()
     for pen, times, meaning in lines:
-        chart.line(pen, norm * times, f"{meaning}: {times:g} {words.TIMES} norm")
+        chart.line(
+            pen, norm * times, f"{meaning}: {times:g} {words.TIMES} norm" if wide else meaning
+        )
     chart.line("main", snri, "SNRI")
     chart.mark_last(snri)
     ratio = facts.today["ratio"]
-    title = f"SNRI is {number(ratio, 2)} times its recent norm"
+    subtitle = f"SNRI since {words.long_date(snri.index[0])}{', log scale' * log_scale}."
     return Exhibit(
-        "SNRI has too short a history for a norm" if isnan(ratio) else title,
-        f"SNRI since {words.long_date(snri.index[0])}. The norm is the median of the 60 readings "
-        "before.",
+        "SNRI has too short a history for a norm"
+        if isnan(ratio)
+        else f"SNRI is {words.multiple(ratio)} its recent norm",
+        subtitle + " The norm is the median of the previous 60 readings." * wide,
         plot,
     )
 
@@ -117,7 +127,7 @@ def _spans(facts: SystemFacts, measure: str) -> list[tuple[str, str]]:
 
 
 def _history_chart(facts: SystemFacts) -> Exhibit:
-    snri, plot = facts.comparable, Plot(FULL_WIDTH, 118)
+    snri, plot = facts.comparable, Plot(FULL_WIDTH, 140)
     chart = Timeline(plot, [snri], log=True)
     chart.shade(_spans(facts, "ratio"), "Spike alert open")
     chart.axes()
@@ -171,8 +181,8 @@ def _why(facts: SystemFacts, horizon: str) -> str:
         for eve, day in refits
     )
     dates = words.listed([words.long_date(day) for _, day in refits], 3)
-    if 100 * abs(step) / then.snri < FLAT:
-        sentences.append(f"The model's refit on {dates} made little difference ({signed(step)}).")
+    if abs(step) < max(FLAT / 100 * then.snri, abs(now.snri - then.snri) / 10):
+        sentences.append(f"The model's refit on {dates} made little difference.")
     else:
         sentences.append(
             f"The refit of the model on {dates} moved it: link strength "
@@ -182,18 +192,18 @@ def _why(facts: SystemFacts, horizon: str) -> str:
     return " ".join(sentences)
 
 
-def _rounded_to_total(parts: list[float], total: float) -> list[float]:
-    """To one decimal, so that the printed parts add up to the printed total."""
-    tenths = [round(10 * part) for part in parts]
-    while gap := round(10 * total) - sum(tenths):
+def _printed(facts: SystemFacts, since: str, parts: list[float]) -> list[str]:
+    """SNRI then, the parts of its change, and SNRI now, rounded so that they still add up."""
+    start, end = facts.reading(since).snri, facts.now.snri
+    places = int(end < 1000)
+    scale = 10**places
+    units = [round(scale * part) for part in parts]
+    while gap := round(scale * (round(end, places) - round(start, places))) - sum(units):
         way = 1 if gap > 0 else -1
         movable = [at for at, part in enumerate(parts) if part] or [0]
-        tenths[max(movable, key=lambda at: way * (10 * parts[at] - tenths[at]))] += way
-    return [tenth / 10 for tenth in tenths]
-
-
-def _printed_change(facts: SystemFacts, since: str) -> float:
-    return round(facts.now.snri, 1) - round(facts.reading(since).snri, 1)
+        units[max(movable, key=lambda at: way * (scale * parts[at] - units[at]))] += way
+    steps = (signed(unit / scale, places) for unit in units)
+    return [number(start, places), *steps, number(end, places)]
 
 
 def _factors(facts: SystemFacts, horizon: str) -> Exhibit:
@@ -201,20 +211,18 @@ def _factors(facts: SystemFacts, horizon: str) -> Exhibit:
     for since in facts.earlier.values():
         split, start = facts.split(since), facts.reading(since).snri
         exact = [getattr(split, factor) for factor in FACTORS]
-        parts = _rounded_to_total(exact, _printed_change(facts, since))
-        columns.append([number(start), *map(signed, parts), number(now)])
+        columns.append(_printed(facts, since, exact))
     drawn = bars([(0, start), *pairwise(accumulate([start, *exact])), (0, now)], totals=(0, 4))
     names = ["SNRI then", *FACTORS.values(), "SNRI now"]
-    heads = [(name.capitalize(), 14) for name in facts.earlier]
+    heads = [(name.capitalize(), 16) for name in facts.earlier]
     moved = abs(facts.change(horizon)) >= FLAT
     return Exhibit(
-        f"Most of the {horizon}'s {'rise' if now > start else 'fall'} is "
-        f"{main_factor(facts, horizon)}"
+        f"The {'rise' if now > start else 'fall'} comes mostly from {main_factor(facts, horizon)}"
         if moved
         else f"The factors left SNRI much as it was a {horizon} ago",
         f"Change in points, split exactly by factor. Bars show the {horizon}.",
         table=Table(
-            [("Over a", 33), *heads, ("", 67 - 14 * len(heads))],
+            [("Over a", 27), *heads, ("", 73 - 16 * len(heads))],
             list(zip(names, *columns, drawn, strict=True)),
             strong_rows=(0, 4),
         ),
@@ -230,18 +238,17 @@ def _movers(facts: SystemFacts, horizon: str) -> Exhibit:
     if len(parts) > SHOWN_MOVERS:
         rest = parts[SHOWN_MOVERS - 1 :]
         parts[SHOWN_MOVERS - 1 :] = [(f"{len(rest)} others", sum(change for _, change in rest))]
-    total = _printed_change(facts, since)
-    printed = _rounded_to_total([change for _, change in parts], total)
-    drawn = bars([(0, change) for _, change in parts])
-    rows = zip(
-        (words.name(label, 32) for label, _ in parts), map(signed, printed), drawn, strict=True
-    )
+    start, *printed, end = _printed(facts, since, [change for _, change in parts])
+    # The sum of many small members would dwarf the named ones, so it has no bar.
+    named = parts if len(changes) <= SHOWN_MOVERS else parts[:-1]
+    drawn = [*bars([(0, change) for _, change in named]), ""][: len(parts)]
+    rows = zip((words.name(label, 32) for label, _ in parts), printed, drawn, strict=True)
     wide = max(words.text_width(label) for label, _ in parts) > 14
     return Exhibit(
         f"{leader} {'added' if lead > 0 else 'took off'} the most",
-        f"The {horizon}'s change of {signed(total)} points, by the member it starts from.",
+        f"The {horizon}'s move from {start} to {end}, by member.",
         table=Table(
-            [("Member", 58 if wide else 30), ("Points", 15), ("", 27 if wide else 55)], list(rows)
+            [("Member", 58 if wide else 30), ("Points", 17), ("", 25 if wide else 53)], list(rows)
         ),
     )
 
@@ -290,13 +297,13 @@ def _nearest_episodes(facts: SystemFacts) -> Exhibit:
 
 def _tails(facts: SystemFacts) -> Exhibit:
     means = facts.member_history.groupby("date")[["evar", "teres"]].mean()
-    plot = Plot(HALF_WIDTH, 84)
+    plot = Plot(HALF_WIDTH, 105)
     chart = Timeline(plot, [means["evar"], means["teres"]], unit="%")
     chart.axes()
     chart.line("second", means["teres"], "TERES: when all others have one")
     chart.line("main", means["evar"], "EVaR: a bad day")
     return Exhibit(
         f"A bad day now means a return of about {number(means['evar'].iloc[-1], 1, '%')}",
-        f"Average over members; the median of this span is {number(means['evar'].median(), 1, '%')}.",
+        f"Average over members. The median here is {number(means['evar'].median(), 1, '%')}.",
         plot,
     )

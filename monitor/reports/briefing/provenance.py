@@ -35,7 +35,7 @@ def data_state(facts: SystemFacts, finding_room: int) -> DataState:
         sentence = f"no close is missing; {names} did not trade that day."
     else:
         sentence = f"all {size} members have a close for {words.long_date(facts.date)}."
-    members = f"{size} members."
+    members = f"There are {size} members." if problem or older else ""
     if older:
         last = [f"{facts.label(r['name'])} ({words.short_date(r['last_close'])})" for r in older]
         members += f" With an earlier last close: {words.listed(last, 4)}."

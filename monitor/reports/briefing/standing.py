@@ -9,6 +9,7 @@ from monitor.indices.closes import simple_change
 from monitor.reports.briefing import words
 from monitor.reports.briefing.facts import Episode, SystemFacts
 from monitor.settings.base import SEVERITY_RANK
+from monitor.settings.rules import Rule
 
 LONGEST_HOLIDAY = 4
 """Calendar days by which a system's last reading may trail the briefing and still be current."""
@@ -125,6 +126,8 @@ def _rule(alert: Episode) -> str:
 def _text(facts: SystemFacts | None, group: list[Episode]) -> str:
     first = group[0].last
     headline = words.name(first["headline"].rstrip("."), 200)
+    if facts and facts.has_reading and facts.episodes_on("ratio")[-1:] == group:
+        return _spike_text(facts, facts.rules[first["rule"]])
     if facts is None or len(group) == 1:
         more = f", and {len(group) - 1} more of this kind" if len(group) > 1 else ""
         # The headline was written on that day, and its figures are not today's.
@@ -136,3 +139,12 @@ def _text(facts: SystemFacts | None, group: list[Episode]) -> str:
         return f"{facts.title}: {len(falls)} members fell sharply: {words.listed(falls, 4)}."
     others = [facts.label(one.last["series"]) for one in group[1:]]
     return f"{headline}. Also {words.listed(others, 3)}."
+
+
+def _spike_text(facts: SystemFacts, rule: Rule) -> str:
+    """Today's figure, since the headline of weeks ago would contradict the table above it."""
+    days = f"{rule.clear_days} readings in a row" if rule.clear_days > 1 else "a reading"
+    return (
+        f"{facts.title}: SNRI is {words.multiple(facts.today['ratio'])} its norm. The alert began "
+        f"above {rule.threshold:g}, and ends after {days} below {rule.clear or rule.threshold:g}."
+    )

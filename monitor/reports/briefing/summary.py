@@ -1,10 +1,11 @@
 """Page one, which must stand alone: the state in a line, and the story in a few sentences."""
 
-from dataclasses import dataclass
-from math import isnan
+from dataclasses import dataclass, replace
+from math import ceil, isnan
 
+from monitor.indices.closes import simple_change
 from monitor.reports.briefing import words
-from monitor.reports.briefing.exhibits import FULL_WIDTH, HALF_WIDTH, Exhibit, Plot
+from monitor.reports.briefing.exhibits import HALF_WIDTH, Exhibit, Plot, Table, bars
 from monitor.reports.briefing.facts import HORIZONS, Episode, SystemFacts
 from monitor.reports.briefing.movement import (
     FLAT,
@@ -25,7 +26,14 @@ from monitor.reports.briefing.standing import (
 )
 from monitor.reports.briefing.words import DASH, number, signed
 
-SHOWN_ALERTS = 6
+SHOWN_ALERTS, SHOWN_SHARES = 5, 8
+ROOM_IN_LINES = 23.5
+PLAIN_FACTORS = {
+    "deeper tails": "larger expected losses on a bad day",
+    "shallower tails": "smaller expected losses on a bad day",
+    "stronger links": "closer links between members",
+    "weaker links": "looser links between members",
+}
 
 
 @dataclass(frozen=True)
@@ -70,7 +78,7 @@ def summary(systems: list[SystemFacts], general: list[Episode], verdicts: list[s
         state = min(state, "unconfirmed", key=order.index)
     read = [pair for pair in ranked if pair[0].has_reading]
     alerts = alert_lines(systems, general)
-    return Summary(
+    page = Summary(
         state=state,
         headline=_headline(state, [facts for facts, _ in ranked], general),
         sentences=_sentences(*read[0], [facts for facts, _ in read[1:]]),
@@ -86,15 +94,14 @@ def summary(systems: list[SystemFacts], general: list[Episode], verdicts: list[s
         data_complete=not fault_words(general) and not any(map(data_problem, systems)),
         other_faults=fault_words(general),
     )
+    return replace(page, charts=[]) if _is_crowded(page) else page
 
 
 def _headline(state: str, systems: list[SystemFacts], general: list[Episode]) -> str:
     lead = systems[0]
     if state == "calm":
-        where = {1: f"{lead.title}: systemic risk is calm", 2: "Both systems are calm"}
-        return where.get(
-            len(systems), f"All {len(systems)} systems are calm"
-        ) + ", with no alert on risk" * any(facts.open or general for facts in systems)
+        where = {1: f"{lead.title}: conditions are calm", 2: "Conditions are calm in both systems"}
+        return where.get(len(systems), f"Conditions are calm in all {len(systems)} systems")
     if state == "unconfirmed":
         if not in_doubt(lead):
             return f"No risk alert is open, but the monitor reports {fault_words(general)}"
@@ -134,17 +141,13 @@ def _finding(facts: SystemFacts) -> str:
 
 
 def _sentences(lead: SystemFacts, verdict: str, others: list[SystemFacts]) -> list[str]:
-    sentences = [
-        _what_moved(lead, introduce=True),
-        _how_unusual(lead, verdict),
-        _why(lead),
-        _who(lead),
-    ]
+    moved = _what_moved(lead, "the systemic risk index (SNRI)")
+    sentences = [f"{moved}{_why(lead)}.", _how_unusual(lead, verdict), _since(lead), _who(lead)]
     if len(others) == 1:
         other = others[0]
         first, exposed = other.now.members[0], max(other.now.members, key=lambda one: one.sfi)
         sentences.append(
-            f"{_what_moved(other)[:-1]}, and {level_words(other).removeprefix('is ')}; "
+            f"{_what_moved(other, 'SNRI')}; "
             f"{first.label} contributes most ({words.percent(first.share)}) and "
             f"{'' if exposed is first else exposed.label + ' '}is the most exposed."
         )
@@ -154,8 +157,7 @@ def _sentences(lead: SystemFacts, verdict: str, others: list[SystemFacts]) -> li
     return [sentence for sentence in sentences if sentence]
 
 
-def _what_moved(facts: SystemFacts, *, introduce: bool = False) -> str:
-    index = "the systemic risk index (SNRI)" if introduce else "SNRI"
+def _what_moved(facts: SystemFacts, index: str) -> str:
     value = number(facts.today["snri"])
     old = facts.date != facts.edition.through and in_doubt(facts)
     stands = f"last stood at {value} on {words.long_date(facts.date)}" if old else f"is {value}"
@@ -163,13 +165,20 @@ def _what_moved(facts: SystemFacts, *, introduce: bool = False) -> str:
     changes = [change_words(facts, horizon) for horizon in spans]
     if len(spans) == 2 and all(abs(facts.change(horizon)) < FLAT for horizon in spans):
         changes = ["little changed in a day or a month"]
-    return f"{facts.title}: {index} {stands}{', ' * bool(changes)}{words.listed(changes)}."
+    return f"{facts.title}: {index} {stands}{', ' * bool(changes)}{words.listed(changes)}"
+
+
+def _why(facts: SystemFacts) -> str:
+    if facts.horizon != "month" or abs(facts.change("month")) < FLAT:
+        return ""
+    factor = main_factor(facts, "month")
+    return f", mostly through {PLAIN_FACTORS.get(factor, factor)}"
 
 
 def _how_unusual(facts: SystemFacts, verdict: str) -> str:
     ratio, clauses = facts.today["ratio"], []
     if not isnan(ratio):
-        clauses.append(f"{number(ratio, 2)} times its recent norm")
+        clauses.append(f"{words.multiple(ratio)} its recent norm")
     if not isnan(facts.today["percentile"]):
         clauses.append(level_words(facts).removeprefix("is "))
     if not clauses:
@@ -177,34 +186,28 @@ def _how_unusual(facts: SystemFacts, verdict: str) -> str:
     return f"That is {words.listed(clauses)}{'; ' * bool(verdict)}{verdict}."
 
 
-def _why(facts: SystemFacts) -> str:
-    """Since when, and which factor."""
-    on_index = [*facts.episodes_on("ratio"), *facts.episodes_on("percentile")]
-    clauses = []
-    if starts := [one.start for one in on_index if one.end is None]:
-        since = "today" if min(starts) == facts.edition.through else words.long_date(min(starts))
-        clauses.append(
-            "its alert was raised today"
-            if since == "today"
-            else f"it has been on alert since {since}"
-        )
-        if any(one.end is None for one in facts.episodes_on("ratio")):
-            before = last_as_high(facts)
-            clauses[0] += (
-                f", and before this spike was last as high in {words.month_of(before)}"
-                if before
-                else ", and was never as high before this spike"
+def _since(facts: SystemFacts) -> str:
+    spikes = facts.episodes_on("ratio")
+    on_index = [*spikes, *facts.episodes_on("percentile")]
+    starts = [one.start for one in on_index if one.end is None]
+    if not starts:
+        if last := max((one.end or "" for one in on_index), default=""):
+            return (
+                f"The index has had no alert since the last one ended on {words.long_date(last)}."
             )
-    elif on_index:
-        last = max(one.end or "" for one in on_index)
-        clauses.append(f"its last alert ended on {words.long_date(last)}")
-    if facts.horizon and abs(change := facts.change(facts.horizon)) >= FLAT:
-        clauses.append(
-            f"the {facts.horizon}'s {'rise' if change > 0 else 'fall'} is mostly "
-            f"{main_factor(facts, facts.horizon)}"
-        )
-    text = "; ".join(clauses)
-    return text and f"{text[0].upper()}{text[1:]}."
+        return "The index has never been on alert."
+    since = (
+        "The alert was raised on this reading"
+        if min(starts) == facts.date
+        else f"The index has been on alert since {words.long_date(min(starts))}"
+    )
+    if not any(one.end is None for one in spikes):
+        return f"{since}."
+    before = last_as_high(facts)
+    when = f"last this high in {words.month_of(before)}" if before else "never this high"
+    return (
+        f"{since}; before this spike, {'SNRI' if min(starts) == facts.date else 'it'} was {when}."
+    )
 
 
 def _who(facts: SystemFacts) -> str:
@@ -231,7 +234,7 @@ def _line(facts: SystemFacts) -> SystemLine:
         "" if facts.date == facts.edition.day else f"on {words.short_date(facts.date)}",
         number(facts.today["snri"]),
         [
-            (number(facts.comparable[facts.earlier[span]]), signed(facts.change(span), 0, "%"))
+            (number(facts.comparable[facts.earlier[span]]), _short_change(facts.change(span)))
             if span in facts.earlier
             else (DASH, "")
             for span in HORIZONS
@@ -241,13 +244,62 @@ def _line(facts: SystemFacts) -> SystemLine:
     )
 
 
+def _short_change(change: float) -> str:
+    return signed(change, 0, "%") if change < 900 else f"{words.TIMES}{1 + change / 100:.0f}"
+
+
+def _is_crowded(page: Summary) -> bool:
+    """Whether the words leave no room for charts. Page one must never run over."""
+
+    def lines(text: str, letters: int) -> int:
+        return ceil(words.text_width(text) / letters)
+
+    used = (
+        2 * lines(page.headline, 52)
+        + sum(lines(sentence, 98) for sentence in page.sentences)
+        + sum(max(lines(line.title, 24), 2) for line in page.lines)
+        + sum(0.9 * max(lines(alert.text, 88), 2) for alert in page.alerts)
+    )
+    return used > (ROOM_IN_LINES if len(page.lines) > 1 else ROOM_IN_LINES - 3)
+
+
 def _charts(systems: list[SystemFacts]) -> list[Exhibit]:
+    """Two systems side by side, or one beside its members."""
     alone = len(systems) == 1
     charts = []
     for facts in systems:
-        chart = recent_chart(
-            facts, 3, Plot(FULL_WIDTH if alone else HALF_WIDTH, 135 if alone else 92)
-        )
-        title = chart.title if alone else facts.title
-        charts.append(Exhibit(title, "SNRI over the last three months.", chart.plot))
-    return charts
+        chart = recent_chart(facts, 3, Plot(HALF_WIDTH, 140 if alone else 96))
+        moved = f"SNRI is {change_words(facts, facts.horizon)}" if facts.horizon else "SNRI"
+        charts.append(replace(chart, title=moved if alone else facts.title))
+    return [*charts, _shares(systems[0])] if alone else charts
+
+
+def _shares(facts: SystemFacts) -> Exhibit:
+    members = facts.now.members
+    shown = members[:SHOWN_SHARES]
+    wide = max(words.text_width(one.label) for one in shown) > 14
+    return Exhibit(
+        f"{shown[0].label} contributes most",
+        f"The {len(shown)} largest of {len(members)} shares of SNRI."
+        if len(members) > len(shown)
+        else "Each member's share of SNRI.",
+        table=Table(
+            [
+                ("Member", 52 if wide else 28),
+                ("Day's return", 20),
+                ("Share", 14),
+                ("", 14 if wide else 38),
+            ],
+            [
+                [
+                    words.name(one.label, 24),
+                    signed(one.log_return and simple_change(one.log_return), 1, "%"),
+                    number(100 * one.share, 1, "%"),
+                    bar,
+                ]
+                for one, bar in zip(
+                    shown, bars([(0, one.share) for one in shown], range(len(shown))), strict=True
+                )
+            ],
+        ),
+    )

@@ -22,10 +22,14 @@ class Timeline:
     ) -> None:
         self.plot, self._log = plot, log
         days = _days(values[0].index)
-        self._first, self._last = days[0], max(days[-1], days[0] + 1)
+        self._first, self._last = days.min(), max(days.max(), days.min() + 1)
         everything = np.concatenate([one.to_numpy(dtype=float) for one in values])
         low, high = np.nanmin(everything), np.nanmax(everything)
-        ticks = _log_ticks(low, high) if log else round_ticks(min(low, 0), max(high, 0))
+        ticks = (
+            _log_ticks(low, high, plot.height)
+            if log
+            else round_ticks(min(low, 0), max(high, 0), min(plot.height // 20, 5))
+        )
         self._low, self._high = ticks[0], ticks[-1]
         self._y_ticks = [
             (float(self.y(tick)), f"{tick:,g}{unit}".replace("-", MINUS)) for tick in ticks
@@ -83,9 +87,9 @@ def _days(dates: Iterable[str]) -> Floats:
     return np.array(list(dates), dtype="datetime64[D]").astype(float)
 
 
-def _log_ticks(low: float, high: float) -> list[float]:
+def _log_ticks(low: float, high: float, height: int) -> list[float]:
     powers = range(floor(log10(low)) - 1, ceil(log10(high)) + 2)
-    factors = (1, 2, 5) if high / low < 100 else (1,)
+    factors = (1, 2, 5) if high / low < height / 4 else (1, 3) if high / low < 1000 else (1,)
     ladder = [factor * 10.0**power for power in powers for factor in factors]
     bottom = max(at for at, tick in enumerate(ladder) if tick <= low)
     top = min(at for at, tick in enumerate(ladder) if tick > high)

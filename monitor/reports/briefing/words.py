@@ -6,8 +6,7 @@ from datetime import date
 from math import isfinite
 
 DASH, MINUS, TIMES = "\N{EN DASH}", "\N{MINUS SIGN}", "\N{MULTIPLICATION SIGN}"
-NBSP = "\N{NO-BREAK SPACE}"
-LONGEST_NAME = 56
+LONGEST_NAME = 64
 
 
 def number(value: float | None, places: int = 1, unit: str = "", *, signed: bool = False) -> str:
@@ -26,6 +25,10 @@ def figure(value: float | None) -> str:
     """About three significant digits, for values whose scale is not known in advance."""
     size = abs(value or 0)
     return number(value, 0 if size >= 100 else 1 if size >= 10 else 2)
+
+
+def multiple(ratio: float) -> str:
+    return f"{number(ratio, 2 if ratio < 10 else 1)} times"
 
 
 def percent(share: float) -> str:
@@ -77,7 +80,9 @@ def name(text: str, limit: int = LONGEST_NAME) -> str:
     """
     if (width := text_width(text)) > limit:
         keep = len(text) * limit // width
-        text = f"{text[: keep * 2 // 3].rstrip()}\N{HORIZONTAL ELLIPSIS}{text[-keep // 3 + 1 :]}"
+        head, tail = text[: keep * 2 // 3], text[-keep // 3 + 1 :]
+        head, tail = head.rsplit(" ", 1)[0], tail.split(" ", 1)[-1]
+        text = f"{head}\N{HORIZONTAL ELLIPSIS}{tail}"
     # Without the marks, a right-to-left name would pull the figure after it to its other side.
     if any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in text):
         return f"\N{LEFT-TO-RIGHT MARK}{text}\N{LEFT-TO-RIGHT MARK}"
