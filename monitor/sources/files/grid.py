@@ -53,10 +53,12 @@ class Grid:
         return [(cell or "").strip(PADDING) for cell in cells] + [""] * (self.width - width)
 
     def column(self, column: int, rows: Rows) -> pa.Array:
-        places = pa.array(
-            self.starts[rows] + column * self.stride, mask=self.widths[rows] <= column
-        )
-        return pc.utf8_trim(self.cells.take(places), PADDING).fill_null("")
+        places, absent = self.starts[rows] + column * self.stride, self.widths[rows] <= column
+        if absent.any():
+            cells = self.cells.take(pa.array(places, mask=absent)).fill_null("")
+        else:
+            cells = self.cells.take(places)
+        return pc.utf8_trim(cells, PADDING)
 
     def holds_numbers(self, column: int, rows: Rows) -> Mask:
         if self.stored_numbers is None:

@@ -1,7 +1,5 @@
 """The rows above the data: which one labels the columns, and which names the series."""
 
-from itertools import accumulate
-
 from monitor.errors import InputError
 from monitor.sources.files.grid import listed
 from monitor.sources.files.layout import Layout, best_date_rank
@@ -53,8 +51,9 @@ class Headings:
         nearest_first = self.rows[::-1]
         for row in sorted(nearest_first, key=lambda row: self._key(row) not in NAME_WORDS):
             # A name above a group of columns stands in the first of them only.
-            names = [tidy(cell) for cell in row]
-            owners: list[str] = list(accumulate(names, lambda left, name: name or left))
+            owners: list[str] = []
+            for cell in row:
+                owners.append(tidy(cell) or (owners[-1] if owners else ""))
             distinct = len({owners[column] for column in columns} - {""}) == len(columns)
             if distinct and row is not self.labels:
                 return owners

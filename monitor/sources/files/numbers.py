@@ -23,6 +23,7 @@ CURRENCY = (
     r"(?:[A-Z]{0,3}[$€£¥₩₹₽₺₪₫฿₱₦¢]|[A-Z]{3}|GBp|R[pMs]?\.?|S?Fr\.?|kr\.?|zł|Kč|Ft|TL|lei|p"
     r"|[円元원])"
 )
+EMPTY, NO_TEXT = pa.scalar(""), pa.scalar(None, pa.string())
 MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -78,7 +79,7 @@ def parse_numbers(cells: pa.Array, decimal: str) -> Values:
     """NaN where a cell says that there is no value, infinity where it cannot be read."""
     if decimal == ".":
         try:
-            filled = pc.if_else(pc.equal(cells, ""), None, cells)
+            filled = pc.if_else(pc.equal(cells, EMPTY), NO_TEXT, cells)
             return np.array(filled.cast(pa.float64()), dtype=np.float64)
         except pa.ArrowInvalid:
             pass
