@@ -1,5 +1,6 @@
 """The `monitor` command. Exit 2 is a mistake to mend; exit 1 is a failure of one part."""
 
+import io
 import sqlite3
 import sys
 from typing import Annotated
@@ -57,6 +58,8 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # An export must not depend on the locale.
     try:
         app(arguments, prog_name="monitor")
     except (MonitorError, OSError) as error:

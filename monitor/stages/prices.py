@@ -24,6 +24,8 @@ from monitor.store.findings import save_findings
 from monitor.store.history import latest_date
 
 Failure = Unreadable | Unreachable
+FEW_REVISIONS = 20
+"""More than this at once may be the wrong file rather than corrections."""
 
 
 def ingest(
@@ -118,7 +120,8 @@ def _findings(name: str, prices: pd.Series, merged: Merged) -> list[Finding]:
     if len(merged.revised):
         first, last = merged.revised[[0, -1]]
         text = f"the source revised {len(merged.revised)} stored returns, {first} to {last}"
-        findings.append(Finding(name, str(first), "revised", text))
+        kind = "rewritten" if len(merged.revised) > FEW_REVISIONS else "revised"
+        findings.append(Finding(name, str(first), kind, text))
     return findings
 
 

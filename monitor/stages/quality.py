@@ -24,8 +24,8 @@ NEWS_DAYS = 7
 STALE_DAYS, STALE_DAYS_WITHOUT_CALENDAR = 3, 5
 SETTLE_HOURS = 1
 
-# The kinds that each cycle derives afresh from the panel: their alert rule and its severity.
-KINDS: dict[str, tuple[str, Severity] | None] = {
+# The kinds of finding that raise an alert: its rule and severity.
+ALERTS: dict[str, tuple[str, Severity]] = {
     "suspect_price": ("suspect_price", "warning"),
     "outsider_shock": ("outsider_shock", "warning"),
     "left": ("data_quality", "warning"),
@@ -34,9 +34,10 @@ KINDS: dict[str, tuple[str, Severity] | None] = {
     "bad_tick": ("data_quality", "info"),
     "missing_close": ("data_quality", "info"),
     "joined": ("data_quality", "info"),
-    "repeated_close": None,
-    "unusable_close": None,
+    "rewritten": ("data_quality", "warning"),
 }
+# Each cycle derives these afresh, so one that is absent no longer holds.
+DERIVED = {*ALERTS, "repeated_close", "unusable_close"} - {"rewritten"}
 
 
 def review(context: Context, name: str, plan: Plan) -> None:
@@ -53,7 +54,9 @@ def review(context: Context, name: str, plan: Plan) -> None:
     ]
     findings += _still_unusable(context, name)
     with transaction(db):
-        save_findings(db, name, findings, context.through if latest_date(db, name) else None, KINDS)
+        save_findings(
+            db, name, findings, context.through if latest_date(db, name) else None, DERIVED
+        )
         describe_series(db, name, described)
         news = open_findings(db, name, context.through - timedelta(NEWS_DAYS - 1))
         for rule in ("suspect_price", "outsider_shock", "data_quality"):
@@ -131,7 +134,7 @@ def _news(context: Context, name: str, rule: str, findings: list[Row]) -> list[C
         if (row["system"], row["rule"]) == (name, rule)
     }
     for row in findings:
-        alert, series = KINDS.get(row["kind"]), row["series"]
+        alert, series = ALERTS.get(row["kind"]), row["series"]
         if alert is None or alert[0] != rule or series in conditions:
             continue
         told = firing[series]["date"] if series in firing else ""
@@ -158,6 +161,8 @@ def _remedy(finding: Row, system: str) -> str:
             return (
                 f"The readings are revised. If the move was real, add accept = [{day}] to {place}."
             )
+        case "rewritten":
+            return "The readings follow the new prices. If they are wrong, restore the old file."
         case "missing_close":
             return (
                 "Readings are provisional until it arrives. "

@@ -188,3 +188,13 @@ def test_lehman_and_aig_count_in_full_on_the_day(tmp_path, shared_data):
     assert np.exp(member(project, "AIG", "2008-09-15").log_return / 100) == pytest.approx(
         0.392, abs=1e-3
     )
+
+
+def test_the_wrong_file_is_alerted_and_the_right_one_undoes_it(live):
+    before = live.export("indices").snri
+    live.write(CLEAN.assign(B=simulate(seed=2).B))
+    live.update(EVE)
+    assert ("data_quality", "B") in live.firing()
+    live.write(CLEAN)
+    live.update(EVE)
+    assert live.export("indices").snri.to_numpy() == pytest.approx(before.to_numpy(), rel=1e-3)
