@@ -1,6 +1,7 @@
 """HTML to PDF."""
 
 import contextlib
+import gc
 import io
 
 from monitor.errors import MonitorError
@@ -8,6 +9,15 @@ from monitor.errors import MonitorError
 
 def html_to_pdf(html: str) -> bytes:
     """Render a self-contained page. Only `data:` addresses load: no network, no local files."""
+    # Layout makes a great many objects that all live to its end: collecting costs a fifth more.
+    gc.disable()
+    try:
+        return _render(html)
+    finally:
+        gc.enable()
+
+
+def _render(html: str) -> bytes:
     try:
         # Imported here because it is slow. Without Pango it prints advice of its own, then fails.
         with contextlib.redirect_stdout(io.StringIO()):

@@ -51,7 +51,7 @@ def checks(facts: SystemFacts, system: System, named: list[Member]) -> Checks:
 def checks_heading(systems: list[Checks]) -> str:
     agreeing = [agrees for one in systems for agrees in one.agreeing]
     if not agreeing:
-        return "No standard measure can be set beside SNRI yet"
+        return "The cross-checks give no verdict yet"
     verb = "agrees" if sum(agreeing) < 2 else "agree"
     return f"{_so_many(agreeing).capitalize()} {verb} with SNRI"
 
@@ -62,14 +62,15 @@ def _crosschecks(
     on_alert = any(
         facts.measure_of(alert) in ("snri", "level", "ratio", "percentile") for alert in facts.open
     )
-    rows, signals, raised, notes = [], [], [], []
+    rows, signals, raised = [], [], []
+    reasons: dict[str, list[str]] = {}
     for name, measure in _CHECKS.items():
         value, past = stored[name].iloc[-1], stored[name].iloc[:-1].dropna()
         if measure.check not in system.crosschecks.active and pd.isna(value):
             continue
-        if reason := facts.now.reasons.get(measure.check):
-            notes.append(f"{measure.title}: {words.name(reason.rstrip('.'), 110)}.")
         title = "MES" if name == "mes" else measure.title
+        if reason := facts.now.reasons.get(measure.check):
+            reasons.setdefault(words.name(reason.rstrip("."), 110), []).append(title)
         percentile, agrees = DASH, "No value" if pd.isna(value) else "Too early"
         if pd.notna(value) and len(past) >= RANKED_DAYS:
             rank = 100 * (past < value).mean()
@@ -84,7 +85,7 @@ def _crosschecks(
         verdict = f"{_so_many(signals)} {agree} with the alert"
     elif signals:
         verdict = f"{_so_many(signals)} {'is' if sum(signals) < 2 else 'are'} high"
-    notes[2:] = [f"And {len(notes) - 2} more."] if len(notes) > 2 else []
+    notes = [f"{words.listed(titles)}: {reason}." for reason, titles in reasons.items()]
     if on_alert and not all(signals):
         notes.append(
             f"All but turbulence cover {system.crosschecks.window} days, so they react slowly."
@@ -94,7 +95,7 @@ def _crosschecks(
         _which_are_high(raised, len(signals)) if rows else "The cross-checks are switched off",
         f"High is above its own {HIGH_PERCENTILE}th percentile. "
         + ("SNRI is on alert." if on_alert else "SNRI has no alert."),
-        table=table if rows else None,
+        table=table if any(row[1] != DASH for row in rows) else None,
         note=" ".join(notes),
     )
     return verdict, [high == on_alert for high in signals], exhibit

@@ -13,7 +13,7 @@ from monitor.reports.briefing.checks import Checks, checks, checks_heading
 from monitor.reports.briefing.facts import SystemFacts, episodes
 from monitor.reports.briefing.members import Members, members
 from monitor.reports.briefing.movement import Movement, movement
-from monitor.reports.briefing.standing import STATES
+from monitor.reports.briefing.standing import STATES, in_doubt
 from monitor.reports.briefing.summary import summary
 from monitor.settings.briefing import LOGO_TYPES, BriefingSettings
 from monitor.settings.systems import System
@@ -30,6 +30,8 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Chapter:
     title: str
+    subject: str
+    """The title, with a caution where the reading is old or in doubt."""
     movement: Movement
     members: Members
     checks: Checks
@@ -78,7 +80,9 @@ def briefing_html(
 def _chapter(facts: SystemFacts, system: System) -> Chapter:
     who = members(facts)
     beside = checks(facts, system, who.named)
-    return Chapter(facts.title, movement(facts), who, beside, provenance.origin(facts))
+    dated = in_doubt(facts) or facts.date != facts.edition.day
+    subject = facts.title + f" (last reading: {words.short_date(facts.date)})" * dated
+    return Chapter(facts.title, subject, movement(facts), who, beside, provenance.origin(facts))
 
 
 def _require_reading(db: Reader, systems: list[str], day: str, as_published: bool) -> None:

@@ -42,7 +42,7 @@ class Plot:
     def draw(self, pen: str, lines: Iterable[Sequence[Point]], width: float = 0) -> None:
         """All the lines become one path, as each element costs the PDF a millisecond."""
         path = "".join(
-            "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in line) for line in lines if len(line)
+            "M" + " ".join(f"{x:.1f} {y:.1f}" for x, y in line) for line in lines if len(line)
         )
         if path:
             self.paths.append((pen, width, path))

@@ -114,17 +114,14 @@ def _tails(facts: SystemFacts, shown: list[Member]) -> Exhibit:
     for one in shown:
         own = history[history["series"] == one.name]
         plot = panels[_listed_name(one, 28)] = Plot(THIRD_WIDTH, 72)
-        chart = Timeline(
-            plot, [history[name] for name in ("log_return", "evar", "teres")], unit="%"
-        )
+        chart = Timeline(plot, [history[name] for name in ("evar", "teres")], unit="%")
         chart.axes()
-        chart.line("pale", own["log_return"], "Daily return")
         chart.line("second", own["teres"], "TERES: a bad day when all others have one")
         chart.line("main", own["evar"], "EVaR: a bad day")
     deepest = min(facts.now.members, key=lambda one: one.evar)
     return Exhibit(
         f"{deepest.label} has the deepest tail, with a bad day of {number(deepest.evar, 1, '%')}",
-        f"Returns, EVaR and TERES since {words.long_date(history.index.min())}"
+        f"EVaR and TERES since {words.long_date(history.index.min())}"
         + (", for the largest contributors." if len(shown) < len(facts.now.members) else "."),
         panels=panels,
     )
@@ -147,14 +144,14 @@ def _largest_links(now: Reading) -> list[Link]:
 
 def _network(now: Reading, nodes: list[Member], links: list[Link]) -> Exhibit:
     top = links[0]
-    receiver_label, source_label = now.by_name[top.receiver].label, now.by_name[top.source].label
+    receiver, source = now.by_name[top.receiver], now.by_name[top.source]
     return Exhibit(
-        f"The largest link: {receiver_label} moves {'with' if top.slope > 0 else 'against'} "
-        f"{source_label}",
+        f"The largest link: {receiver.label} moves {'with' if top.slope > 0 else 'against'} "
+        f"{source.label}",
         "Arrows point to the sensitive member; wider is larger.",
         network_plot(nodes, links),
         note=f"The links shown make up {words.percent(min(sum(link.share for link in links), 1))} "
-        f"of SNRI. In the largest, a 1% move goes with {number(abs(top.slope), 2, '%')}.",
+        f"of SNRI. {receiver.tag} moves {number(abs(top.slope), 2, '%')} for each 1% in {source.tag}.",
     )
 
 

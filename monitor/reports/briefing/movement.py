@@ -18,7 +18,7 @@ FLAT = 2.0
 """A change under this many percent reads as none."""
 MANIFOLD = 400
 """A rise of this many percent reads better as a multiple."""
-LOG_RANGE = 8
+LOG_RANGE, YEAR_OF_READINGS = 8, 262
 FACTORS = {
     "tail_depth": "Tail depth",
     "link_strength": "Link strength",
@@ -30,7 +30,7 @@ FACTORS = {
 class Movement:
     heading: str
     year: Exhibit
-    history: Exhibit
+    history: Exhibit | None
     why: str
     factors: Exhibit | None
     movers: Exhibit | None
@@ -43,7 +43,7 @@ def movement(facts: SystemFacts) -> Movement:
     return Movement(
         heading=f"SNRI {level_words(facts)}",
         year=recent_chart(facts, 12, Plot(FULL_WIDTH, 140)),
-        history=_history_chart(facts),
+        history=_history_chart(facts) if len(facts.history) > YEAR_OF_READINGS else None,
         why=_why(facts, horizon) if horizon else "This is the first reading.",
         factors=_factors(facts, horizon) if horizon else None,
         movers=_movers(facts, horizon) if horizon else None,

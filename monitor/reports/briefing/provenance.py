@@ -35,7 +35,7 @@ def data_state(facts: SystemFacts, finding_room: int) -> DataState:
         sentence = f"no close is missing; {names} did not trade that day."
     else:
         sentence = f"all {size} members have a close for {words.long_date(facts.date)}."
-    members = f"There are {size} members." if problem or older else ""
+    members = ""
     if older:
         last = [f"{facts.label(r['name'])} ({words.short_date(r['last_close'])})" for r in older]
         members += f" With an earlier last close: {words.listed(last, 4)}."
@@ -53,7 +53,10 @@ def data_state(facts: SystemFacts, finding_room: int) -> DataState:
         ]
         members += f" Not counted: {words.listed(named, 4)}."
         sentence += f" {len(out)} more series {'is' if len(out) == 1 else 'are'} not counted."
-    return DataState(sentence, members, _findings(facts, finding_room))
+    findings = _findings(facts, finding_room)
+    if not findings and not problem:
+        members += f" No fault was found in the last {RECENT_DAYS} days."
+    return DataState(sentence, members, findings)
 
 
 def fault_words(alerts: list[Episode]) -> str:
@@ -76,7 +79,8 @@ def data_problem(facts: SystemFacts) -> str:
         facts.label(one.last["series"]) for one in facts.open if one.last["rule"] == "stale_data"
     ]
     if stale:
-        return f"prices have stopped for {words.listed(stale, 3)}."
+        every = len(stale) >= len(facts.series)
+        return f"prices have stopped for {'every member' if every else words.listed(stale, 3)}."
     if is_behind(facts):
         return f"there has been no reading since {words.long_date(facts.date)}."
     if faults := fault_words(facts.open):
@@ -95,7 +99,7 @@ def _findings(facts: SystemFacts, room: int) -> list[str]:
         for row in found[:room]
     ]
     if len(found) > room:
-        lines[-1] = f"And {len(found) - room + 1} more findings, which monitor status lists."
+        lines[-1] = f"And {len(found) - room + 1} more findings."
     return lines
 
 

@@ -26,7 +26,7 @@ from monitor.reports.briefing.standing import (
 )
 from monitor.reports.briefing.words import DASH, number, signed
 
-SHOWN_ALERTS, SHOWN_SHARES = 5, 8
+SHOWN_ALERTS, SHOWN_SHARES = 5, 10
 ROOM_IN_LINES = 23.5
 PLAIN_FACTORS = {
     "deeper tails": "larger expected losses on a bad day",
@@ -61,6 +61,8 @@ class Summary:
     more_alerts: list[AlertLine]
     data_complete: bool
     other_faults: str
+    roomy: bool = False
+    """Whether there is room for larger type."""
 
 
 def summary(systems: list[SystemFacts], general: list[Episode], verdicts: list[str]) -> Summary:
@@ -94,7 +96,8 @@ def summary(systems: list[SystemFacts], general: list[Episode], verdicts: list[s
         data_complete=not fault_words(general) and not any(map(data_problem, systems)),
         other_faults=fault_words(general),
     )
-    return replace(page, charts=[]) if _is_crowded(page) else page
+    spare = _spare_lines(page)
+    return replace(page, charts=page.charts if spare >= 0 else [], roomy=spare >= 4)
 
 
 def _headline(state: str, systems: list[SystemFacts], general: list[Episode]) -> str:
@@ -183,6 +186,9 @@ def _how_unusual(facts: SystemFacts, verdict: str) -> str:
         clauses.append(level_words(facts).removeprefix("is "))
     if not clauses:
         return "Its history is too short to say how unusual that is."
+    verdict = verdict or "the history is too short for a percentile" * isnan(
+        facts.today["percentile"]
+    )
     return f"That is {words.listed(clauses)}{'; ' * bool(verdict)}{verdict}."
 
 
@@ -192,9 +198,7 @@ def _since(facts: SystemFacts) -> str:
     starts = [one.start for one in on_index if one.end is None]
     if not starts:
         if last := max((one.end or "" for one in on_index), default=""):
-            return (
-                f"The index has had no alert since the last one ended on {words.long_date(last)}."
-            )
+            return f"The last alert on the index ended on {words.long_date(last)}."
         return "The index has never been on alert."
     since = (
         "The alert was raised on this reading"
@@ -204,7 +208,11 @@ def _since(facts: SystemFacts) -> str:
     if not any(one.end is None for one in spikes):
         return f"{since}."
     before = last_as_high(facts)
-    when = f"last this high in {words.month_of(before)}" if before else "never this high"
+    when = (
+        f"last this high in {words.month_of(before)}"
+        if before
+        else f"never this high in readings since {words.month_of(facts.history.index[0])}"
+    )
     return (
         f"{since}; before this spike, {'SNRI' if min(starts) == facts.date else 'it'} was {when}."
     )
@@ -248,8 +256,8 @@ def _short_change(change: float) -> str:
     return signed(change, 0, "%") if change < 900 else f"{words.TIMES}{1 + change / 100:.0f}"
 
 
-def _is_crowded(page: Summary) -> bool:
-    """Whether the words leave no room for charts. Page one must never run over."""
+def _spare_lines(page: Summary) -> float:
+    """About how many lines are left beside the charts. Page one must never run over."""
 
     def lines(text: str, letters: int) -> int:
         return ceil(words.text_width(text) / letters)
@@ -260,7 +268,7 @@ def _is_crowded(page: Summary) -> bool:
         + sum(max(lines(line.title, 24), 2) for line in page.lines)
         + sum(0.9 * max(lines(alert.text, 88), 2) for alert in page.alerts)
     )
-    return used > (ROOM_IN_LINES if len(page.lines) > 1 else ROOM_IN_LINES - 3)
+    return (ROOM_IN_LINES if len(page.lines) > 1 else ROOM_IN_LINES - 4) - used
 
 
 def _charts(systems: list[SystemFacts]) -> list[Exhibit]:
@@ -268,7 +276,7 @@ def _charts(systems: list[SystemFacts]) -> list[Exhibit]:
     alone = len(systems) == 1
     charts = []
     for facts in systems:
-        chart = recent_chart(facts, 3, Plot(HALF_WIDTH, 140 if alone else 96))
+        chart = recent_chart(facts, 3, Plot(HALF_WIDTH, 168 if alone else 96))
         moved = f"SNRI is {change_words(facts, facts.horizon)}" if facts.horizon else "SNRI"
         charts.append(replace(chart, title=moved if alone else facts.title))
     return [*charts, _shares(systems[0])] if alone else charts

@@ -12,6 +12,7 @@ from monitor.reports.briefing.words import MINUS
 
 END_ROOM = 5
 TICK_ROOM = 70
+COLUMN_WIDTH = 1.5
 
 
 class Timeline:
@@ -32,8 +33,9 @@ class Timeline:
         )
         self._low, self._high = ticks[0], ticks[-1]
         self._y_ticks = [
-            (float(self.y(tick)), f"{tick:,g}{unit}".replace("-", MINUS)) for tick in ticks
+            (float(self.y(tick)), f"{tick:,.10g}{unit}".replace("-", MINUS)) for tick in ticks
         ]
+        plot.margin = max(plot.margin, 5 * max(len(text) for _, text in self._y_ticks) + 3)
 
     def x(self, dates: Iterable[str]) -> Floats:
         along = (_days(dates) - self._first) / (self._last - self._first)
@@ -97,8 +99,8 @@ def _log_ticks(low: float, high: float, height: int) -> list[float]:
 
 
 def _thinned(x: Floats, y: Floats) -> list[Point]:
-    """The highest and lowest point in each column of pixels: no peak is lost."""
-    column = x.astype(int)
+    """The highest and lowest point in each narrow column: no peak is lost."""
+    column = (x / COLUMN_WIDTH).astype(int)
     order = np.lexsort((y, column))
     starts = np.flatnonzero(np.diff(column[order], prepend=-1))
     kept = np.unique([*order[starts], *order[starts - 1], 0, len(x) - 1])
