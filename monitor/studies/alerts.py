@@ -59,18 +59,25 @@ class Trial:
     provisional: pd.Series
 
     @cached_property
+    def judged(self) -> pd.DataFrame:
+        """The rows that the rule steps through: a rule on scores sees only the days with one."""
+        return self.measure.dropna() if self.rule.scored else self.measure
+
+    @cached_property
     def signal(self) -> pd.Series:
         """The value held against the threshold: for members, that of the one furthest beyond."""
-        each = self.measure.apply(lambda values: signal(self.rule, values))
+        each = self.judged.apply(lambda values: signal(self.rule, values))
+        each = each.reindex(self.measure.index)
         return each.max(axis=1) if self.rule.sign > 0 else each.min(axis=1)
 
     def firing(self, rule: Rule) -> Flags:
         """Whether `rule` is firing, for any member, at the end of each day."""
         firing = np.zeros(len(self.provisional), dtype=bool)
-        for _, values in self.measure.items():
-            changes = replay(rule, values, self.provisional)
+        provisional = self.provisional[self.judged.index]
+        for _, values in self.judged.items():
+            changes = replay(rule, values, provisional)
             states = np.array([False, *(change.state == "firing" for change in changes)])
-            places = values.index.searchsorted([change.date for change in changes])
+            places = self.measure.index.searchsorted([change.date for change in changes])
             firing |= np.repeat(states, np.diff([0, *places, len(firing)]))
         return firing
 

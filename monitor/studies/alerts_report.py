@@ -11,7 +11,7 @@ from monitor.reports.figures import GREY, NAVY, ORANGE, PALE, new_figure
 from monitor.studies.alerts import ON_VOLATILITY, Backtest
 from monitor.studies.alerts_scoring import DAYS_AFTER, DAYS_BEFORE
 
-RULES_PER_TABLE = 6
+RULES_PER_TABLE = 5
 HOW_TO_READ = Section(
     "How the rules are scored",
     [

@@ -63,6 +63,12 @@ def test_a_rule_on_members_fires_while_any_member_does():
     assert firing.tolist() == [False, True, True, False, False, True]
 
 
+def test_a_rule_on_scores_counts_scores_in_a_row_and_fires_between_them():
+    rule = Rule(measure="probability", above=0.5, confirm_days=2)
+    firing = trial(rule, score=[0.6, None, 0.7, None, 0.2, None]).firing(rule)
+    assert firing.tolist() == [False, False, True, True, False, False]
+
+
 @given(st.integers(0, 1000), st.sampled_from([1, -1]), st.floats(-3, 3), st.floats(0, 2))
 def test_swept_rules_are_valid_and_blind_to_the_later_half(seed, sign, threshold, gap):
     side = "above" if sign > 0 else "below"
