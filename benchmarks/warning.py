@@ -31,7 +31,7 @@ CYCLES = {
     "scoring a day": date(2026, 3, 30),
     "scoring a month's end": date(2026, 3, 31),
     "quarterly refit": date(2026, 4, 1),
-    "scoring the four months after it": date(2026, 7, 31),
+    "catching up four months, with a refit": date(2026, 7, 31),
 }
 CUT = "2015-12-31"
 SHUFFLES = 5
