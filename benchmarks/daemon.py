@@ -29,7 +29,7 @@ def run(data: Path) -> Iterator[tuple[str, str]]:
         yield from _stopping(data, Path(scratch))
     # In a fresh process, so that memory freed by other benchmarks cannot hide growth.
     with TemporaryDirectory() as scratch, multiprocessing.get_context("spawn").Pool(1) as pool:
-        yield from pool.apply(_memory, (data, Path(scratch)))
+        yield from pool.apply(_all_memory_figures, (data, Path(scratch)))
 
 
 def _stopping(data: Path, folder: Path) -> Iterator[tuple[str, str]]:
@@ -53,7 +53,11 @@ def _stopping(data: Path, folder: Path) -> Iterator[tuple[str, str]]:
         yield f"`monitor {command}` on the bank history", f"{median(times):.2f} s"
 
 
-def _memory(data: Path, folder: Path) -> list[tuple[str, str]]:
+def _all_memory_figures(data: Path, folder: Path) -> list[tuple[str, str]]:
+    return list(_memory(data, folder))
+
+
+def _memory(data: Path, folder: Path) -> Iterator[tuple[str, str]]:
     """Daily cycles from 2019 on a fake clock, with real yfinance, refits, alerts and PDFs."""
     logging.disable(logging.WARNING)
     prices = {
@@ -79,15 +83,13 @@ def _memory(data: Path, folder: Path) -> list[tuple[str, str]]:
 
         start = datetime(2019, 1, 1, 23, tzinfo=UTC)
         daemon = SimulatedDaemon(load_config(folder / "config.toml"), start, on_tick).start()
-        figures = []
         for done in (100, 250, 500, 750, CYCLES):
             daemon.run_until(start + timedelta(days=done))
             assert daemon.daemon.distress.cause is None
             pages = int(Path("/proc/self/statm").read_text().split()[1])
             files = len(list(Path("/proc/self/fd").iterdir()))
             figure = f"{pages * resource.getpagesize() / 1e6:.0f} MB, {files} open files"
-            figures.append((f"resident memory after {done} daily cycles", figure))
-    return figures
+            yield f"resident memory after {done} daily cycles", figure
 
 
 def _timed(action, *arguments, **options) -> float:
