@@ -8,20 +8,21 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from monitor.reports.figures import GREY, NAVY, ORANGE, SKY, new_figure
+from monitor.reports.figures import NAVY, ORANGE, SKY, new_figure
 
+SILVER = "#c4c8cf"
 LINKS_PER_NODE = 2
 LABEL_LETTERS = 14
 
 
 def tails_chart(readings: pd.DataFrame, shown: Sequence[str]) -> Figure:
     """The paper's Figure 7."""
-    figure = new_figure(height=0.4 + 1.2 * len(shown))
+    figure = new_figure(height=0.4 + 1.75 * len(shown))
     panels = figure.subplots(len(shown), sharex=True)
     for axes, name in zip(panels, shown, strict=True):
         own = readings[readings["series"] == name].set_index("date")
         ours, plain = (own[own["model"] == model] for model in ("monitor", "unpenalised"))
-        axes.plot(ours["log_return"], ".", color=GREY, ms=0.8, rasterized=True, label="Return")
+        axes.plot(ours["log_return"].dropna(), "-", color=SILVER, linewidth=0.3, label="Return")
         for values, colour, label in (
             (plain["teres"], SKY, "TERES, no penalty"),
             (ours["teres"], ORANGE, "TERES"),
@@ -29,7 +30,6 @@ def tails_chart(readings: pd.DataFrame, shown: Sequence[str]) -> Figure:
         ):
             axes.plot(values, "-", color=colour, linewidth=0.5, label=label)
         axes.set_title(f"{_label(name)}, %")
-    figure.set_dpi(200)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=4)
     return figure
 

@@ -54,7 +54,7 @@ def _titles(study: Study) -> dict[str, str]:
 
 def _only(study: Study, shown: list[str]) -> str:
     count = study.readings["series"].nunique()
-    note = f" Of {count} series, the {len(shown)} with the highest SHI are shown."
+    note = f" Shown: the {len(shown)} of {count} series with the highest SHI. The files have all."
     return note if count > len(shown) else ""
 
 
@@ -129,7 +129,7 @@ def _loss_tests(study: Study, tests: pd.DataFrame, shown: list[str]) -> Section:
             "the cube root of the number of months).",
             f"These rows compare models that see different inputs: {'; '.join(unlike)}. The others "
             "are like with like, except that QVAR estimates a quantile and is scored, as in the "
-            "paper, by the loss for an expectile.",
+            "paper, by the loss for an expectile." + _only(study, shown),
         ],
         [_test_table(study, tests, shown)],
     )

@@ -101,8 +101,7 @@ def _by_loss(results: pd.DataFrame, summary: pd.DataFrame) -> Section:
         return f"{(loss[model] < 0.999 * loss[other]).mean():.0%}"
 
     return Section(
-        f"On fresh rows, the lowest loss in {wins.iloc[0]} of {len(means)} cases: "
-        f"{MODELS[wins.index[0]]}",
+        f"Best on fresh rows, in {wins.iloc[0]} of {len(means)} cases: {MODELS[wins.index[0]]}",
         [
             "Mean expectile loss; lower is better. ERNN-mLASSO beats ERNN in "
             f"{beats('mlasso', 'ernn')} of samples, the linear expectile regression in "
@@ -129,5 +128,7 @@ def _spread(loss: pd.DataFrame) -> Figure:
     )
     axes.axvline(1, color=GREY, linestyle=":")
     axes.invert_yaxis()
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_major_formatter("{x:g}")
     axes.set_title("Loss over that of the constant: median, quartiles, 5th and 95th percentiles")
     return figure

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from monitor.ernn.selection import choose_by_validation, expectile_loss
+from monitor.ernn.selection import choose_by_validation, expectile_loss, network_aic
+from monitor.ernn.training import fit_network
 from monitor.settings.ernn import ErnnSettings
 
 
@@ -30,3 +31,12 @@ def test_validation_is_judged_on_the_later_rows():
     y = np.where(np.arange(400) < 300, 1, -1) * X[:, 0] + 0.3 * rng.normal(size=400)
     settings = ErnnSettings(hidden_grid=(2,), penalty_grid=(0.005, 1))
     assert choose_by_validation(X, y, settings, [0]) == (2, 1)
+
+
+def test_a_networks_aic_counts_its_weights_and_biases():
+    rng = np.random.default_rng(3)
+    X = rng.normal(size=(300, 3))
+    y = 5 * (X[:, 0] + rng.normal(size=300))
+    network = fit_network(X, y, ErnnSettings(combine="best", penalty=0), [0])
+    expected = np.log(network.objectives.min()) + 2 * (3 * 4 + 4 + 4 + 1)
+    assert network_aic(network, X, y, 0.1) == pytest.approx(expected, abs=1e-4)
