@@ -43,8 +43,9 @@ class Bls:
         for last_year in range(through.year, start.year - 1, -YEARS_PER_QUERY):
             answer = self._answer(batch, last_year)
             with reading_reply("BLS"):
-                if any(code in note and "No Data" not in note for note in answer["message"]):
-                    raise SourceError(f"BLS has no series {code}")
+                for note in answer["message"]:
+                    if code in note.split() and not note.startswith("No Data"):
+                        raise SourceError(f"BLS says: {quoted(note)}")
                 rows += _rows(answer, code)
         with reading_reply("BLS"):
             return dated_values(rows, start, through)

@@ -1,12 +1,12 @@
 """One HTTP request to a provider of macro data, bounded in time and size."""
 
+import ssl
 import time
 from collections.abc import Iterable
 from datetime import date
 from functools import cache
 from typing import Any
 
-import httpx
 import numpy as np
 import pandas as pd
 
@@ -15,13 +15,14 @@ from monitor.settings.sources import KeyedProvider, Provider
 from monitor.sources.remote import no_answer, route
 
 MAX_REPLY_BYTES = 50_000_000
-_public_authorities = cache(httpx.create_ssl_context)
 
 
 def request(
     provider: str, settings: Provider, method: str, url: str, **content: Any
 ) -> tuple[int, bytes]:
     """The reply's status and body. Redirects are not followed: they would carry the key away."""
+    import httpx  # Slow, and a cycle that reads only files has no use for it.
+
     proxy, trust = route(provider.lower(), settings)
     trust = trust or _public_authorities()
     deadline = time.monotonic() + settings.timeout
@@ -41,6 +42,13 @@ def request(
     except httpx.HTTPError as error:
         raise no_answer(provider, settings, error) from None
     return reply.status_code, bytes(body)
+
+
+@cache
+def _public_authorities() -> ssl.SSLContext:
+    import httpx
+
+    return httpx.create_ssl_context()
 
 
 def read_key(provider: str, settings: KeyedProvider) -> str | None:
