@@ -71,7 +71,9 @@ def _evaluation(config: Path, out: Path) -> Iterator[tuple[str, str]]:
     yield "monitor model evaluate", f"{time.perf_counter() - start:.0f} s"
     pooled = pd.read_csv(out / "pooled.csv").query("model in ('selected', 'vix_level')")
     for row in pooled.itertuples():
-        figures = f"{row.auc:.3f}, {row.onset_auc:.3f}, {row.brier_skill:+.3f}"
+        figures = f"{row.auc:.3f}, {row.onset_auc:.3f}, {row.brier_skill:+.3f}".replace(
+            "+nan", "none"
+        )
         yield f"{row.model}, {row.period}: AUC, on onsets, Brier skill", figures
 
 

@@ -24,7 +24,7 @@ from monitor.warning.folds import Panel
 from monitor.warning.frozen import UnusableModelError
 from monitor.warning.labels import HORIZON, Event, labels
 from monitor.warning.model import Model
-from monitor.warning.months import anchors, as_days, closes_month
+from monitor.warning.months import Dates, Mask, anchors, as_days, closes_month
 from monitor.warning.training import TooEarlyError
 
 RULES: dict[str, Severity] = {
@@ -91,23 +91,16 @@ class _Pass:
 
     def _score(self, model: Model, live: Row, inputs: Inputs) -> None:
         system = self.settings.system
-        # A model never scores a day that lies inside its training data.
-        first = max(scores.last_scored(self.db, self.latest), live["trained_through"])
-        unsettled = scores.provisional_month_end(self.db, live["trained_through"])
-        readings = reading_days(self.db, system, _day_before(min(first, unsettled or first)), 0)
-        readings = readings[(readings.index >= first) | (readings.index == unsettled)]
-        index = as_days(inputs.returns.index)
-        wanted = np.isin(index, as_days(pd.DatetimeIndex(readings.index)))
-        if not wanted.any():
+        days, month_end, waiting = self._open_days(as_days(inputs.returns.index), live)
+        if not len(days):
             return
-        days, month_end = index[wanted], closes_month(index)[wanted]
         found = score_days(model, inputs, days, month_end)
         records = as_records(
             model,
             found,
             days,
             month_end=month_end,
-            provisional=~month_end | readings.to_numpy(),
+            provisional=~month_end | waiting,
             system=system,
             model_id=live["id"],
             origin="live",
@@ -126,6 +119,23 @@ class _Pass:
         if reason := scores.no_score_reason(self.db, self.latest):
             remedy = " Bring their sources up to date, or train a model without them."
             self._raise("model_inputs", "the early warning gives no score", reason + remedy)
+
+    def _open_days(self, index: Dates, live: Row) -> tuple[Dates, Mask, Mask]:
+        """The days to score, which of them end a month, and which wait for a close.
+
+        They are the latest day, those not yet scored, and a month's end that is not yet final.
+        """
+        last = scores.score_on(self.db, self.latest)
+        scored, dates, month_end = last.date if last else "", index.astype(str), closes_month(index)
+        unsettled = scores.provisional_month_end(self.db)
+        wanted = (dates > scored) | (dates == self.latest) | (dates == unsettled)
+        if last:
+            wanted |= (dates == scored) & (month_end != last.month_end)
+        # A model never scores a day that lies inside its training data.
+        since = _day_before(live["trained_through"])
+        waiting = reading_days(self.db, self.settings.system, since, 0)
+        wanted[wanted] = [day in waiting.index for day in dates[wanted].tolist()]
+        return index[wanted], month_end[wanted], waiting[dates[wanted]].to_numpy()
 
     def _settle_outcomes(self, inputs: Inputs) -> None:
         """Record whether stress followed each month-end score, by that score's own event."""

@@ -105,22 +105,17 @@ def warning_summary(db: Reader, day: object, run: int | None = None) -> WarningS
 
 def no_score_reason(db: Reader, day: object) -> str:
     """A sentence on why the latest attempt up to a day gave no score, or "" if it gave one."""
-    scored = last_scored(db, day)
+    scored = scalar(db, "select max(date) from scores where date <= ?", [str(day)]) or ""
     sql = (
         "select reason from score_refusals where date > ? and date <= ? order by date desc limit 1"
     )
     return scalar(db, sql, [scored, str(day)]) or ("" if scored else "There is no score yet.")
 
 
-def last_scored(db: Reader, day: object) -> str:
-    """The date of the latest score on or before a day, or ""."""
-    return scalar(db, "select max(date) from scores where date <= ?", [str(day)]) or ""
-
-
-def provisional_month_end(db: Reader, since: str) -> str:
+def provisional_month_end(db: Reader) -> str:
     """The date of the last month-end score if it still waits for a close, or ""."""
-    sql = "select iif(provisional, date, '') from scores where month_end and date >= ?"
-    return scalar(db, f"{sql} order by date desc limit 1", [since]) or ""
+    sql = "select iif(provisional, date, '') from scores where month_end order by date desc limit 1"
+    return scalar(db, sql) or ""
 
 
 def score_on(db: Reader, day: object, run: int | None = None) -> Score | None:

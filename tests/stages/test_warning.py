@@ -109,6 +109,22 @@ def test_days_are_scored_alike_one_by_one_or_together_and_a_repeat_changes_nothi
     ]  # fmt: skip
 
 
+def test_a_months_end_is_provisional_until_a_holiday_or_a_late_close_is_settled(project):
+    query = "select version, provisional, month_end from score_records where date = '{}'"
+    project.write(PRICES.drop(pd.Timestamp("2009-01-30")))
+    project.update("2009-01-29")
+    project.update("2009-02-02")
+    assert project.sql(query.format("2009-01-29")) == [(1, 1, 0), (2, 0, 1)]
+
+    complete, late = project.prices, project.prices.copy()
+    late.loc["2009-02-27":, "B0"] = np.nan
+    project.write(late)
+    project.update("2009-03-02")
+    project.write(complete)
+    project.update("2009-03-03")
+    assert project.sql(query.format("2009-02-27")) == [(1, 1, 1), (2, 0, 1)]
+
+
 def test_only_month_end_scores_fire_and_resolve_the_alert(project):
     project.update("2009-12-31")
     ends = project.export("scores").query("month_end == 1 and date >= '2008-06'")
@@ -131,7 +147,7 @@ def test_a_new_quarter_gives_a_candidate_that_goes_live_only_when_promoted(proje
     assert (
         project.cli("model", "promote", "v2", "--by", "Validation", "--reason", "Reviewed")[0] == 0
     )
-    project.update("2009-04-02")
+    project.step("2009-04-01", "2009-04-02")
     found = summary(project, "2009-04-02")
     assert (found.score.model, found.validated, rules(project)) == ("v2", True, set())
     published = project.export("scores", "--as-published").set_index("date")
@@ -142,7 +158,7 @@ def test_a_new_quarter_gives_a_candidate_that_goes_live_only_when_promoted(proje
 
     project.cli("model", "promote", "v1", "--by", "Validation", "--reason", "Rolling back")
     project.update("2009-04-03")
-    assert summary(project, "2009-04-03").score.model == "v1"
+    assert project.export("scores")["model"].tolist()[-2:] == ["v2", "v1"]
     assert "Validation: Rolling back" in project.cli("model", "list")[1]
 
 
