@@ -165,9 +165,9 @@ def _correlations(facts: SystemFacts, system: System, named: list[Member]) -> Ex
     )
     kind = {"pearson": "Correlations", "shrinkage": "Shrunk correlations"}
     some = f", {len(names)} main members" if len(facts.now.members) > len(shown) else ""
+    pair = words.listed([words.name(shown[name].label, 40) for name in (second, first)])
     return Exhibit(
-        f"{words.name(shown[second].label, 40)} and {words.name(shown[first].label, 40)} move together most closely "
-        f"({number(matrix.at[first, second], 2)})",
+        f"{pair} move together most closely ({number(matrix.at[first, second], 2)})",
         f"{kind.get(system.network.matrix, 'Partial correlations')} over 63 days{some}. Similar "
         "members stand together, and columns follow the rows."
         + " Numbers are those of the members' table."

@@ -4,7 +4,7 @@ import base64
 import logging
 from dataclasses import dataclass
 
-from jinja2 import TemplateError
+from jinja2 import TemplateError, TemplateSyntaxError
 
 from monitor.config import Config
 from monitor.errors import InputError
@@ -80,8 +80,11 @@ def briefing_html(
 def _chapter(facts: SystemFacts, system: System) -> Chapter:
     who = members(facts)
     beside = checks(facts, system, who.named)
-    dated = in_doubt(facts) or facts.date != facts.edition.day
-    subject = facts.title + f" (last reading: {words.short_date(facts.date)})" * dated
+    subject = facts.title
+    if facts.date != facts.edition.day or (in_doubt(facts) and facts.date != facts.edition.through):
+        subject += f" (last reading: {words.short_date(facts.date)})"
+    elif provenance.data_problem(facts):
+        subject += " (data incomplete)"
     return Chapter(facts.title, subject, movement(facts), who, beside, provenance.origin(facts))
 
 
@@ -146,7 +149,9 @@ def _render(settings: BriefingSettings, context: dict[str, object]) -> str:
     except TemplateError as error:
         if folder is None:
             raise
-        place = f"{error.name}, line {error.lineno}: " if hasattr(error, "lineno") else ""  # type: ignore[attr-defined]
+        place = (
+            f"{error.name}, line {error.lineno}: " if isinstance(error, TemplateSyntaxError) else ""
+        )
         raise InputError(
             f"briefing.templates: a template in {folder} fails: {place}{error}"
         ) from None

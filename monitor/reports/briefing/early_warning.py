@@ -36,9 +36,9 @@ def early_warning(summary: WarningSummary, day: str) -> EarlyWarning:
     score = summary.score
     dated = f"The score is of {words.long_date(score.date)}. " if score.date != day else ""
     return EarlyWarning(
-        heading=f"The chance of stress is {against_base_rate(score)}",
-        lead=f"This is the probability that {event_words(score)}. The base rate is how often that was so "
-        f"in the months the model learnt from. {dated}{score_status(summary)}",
+        heading=f"The chance of stress is {_against_base_rate(score)}",
+        lead=f"This is the probability that {event_words(score)}. The base rate is how often "
+        f"that was so in the months the model learnt from. {dated}{score_status(summary)}",
         waterfall=_waterfall(score),
         changes=_changes(score, summary.previous) if summary.previous else None,
         history=_history(summary.history) if len(summary.history) > 2 else None,
@@ -46,7 +46,7 @@ def early_warning(summary: WarningSummary, day: str) -> EarlyWarning:
     )
 
 
-def against_base_rate(score: Score) -> str:
+def _against_base_rate(score: Score) -> str:
     gap = score.probability - score.base_rate
     side = "close to" if abs(gap) < CLOSE_TO_BASE_RATE else "above" if gap > 0 else "below"
     return f"{percent(score.probability)}, {side} the base rate of {percent(score.base_rate)}"
@@ -121,7 +121,7 @@ def _waterfall(score: Score) -> Exhibit:
         note="SHAP values explain the model, and show no cause. Figures are rounded."
         + (
             " The score is less sure than usual, as the model was not trained on values like "
-            f"today's of {words.listed(unusual, 3)}."
+            f"the present ones of {words.listed(unusual, 3)}."
             if unusual
             else ""
         ),
@@ -173,9 +173,11 @@ def _history(history: list[Row]) -> Exhibit:
     chart.mark_last(values["probability"])
     now, earlier = table.iloc[-1], table["probability"].iloc[:-1]
     side = "above" if now["probability"] > now["threshold"] else "below"
+    lower, higher = (earlier > now["probability"]).sum(), (earlier < now["probability"]).sum()
+    rank = f"lower than {lower}" if lower > higher else f"higher than {higher}"
     return Exhibit(
-        f"It is {side} the alert threshold of {percent(now['threshold'])}, and higher than "
-        f"{int((earlier < now['probability']).sum())} of {len(earlier)} earlier scores",
+        f"It is {side} the alert threshold of {percent(now['threshold'])}, and {rank} of "
+        f"{len(earlier)} earlier scores",
         "Month-end scores, each from a model that had not seen that month. "
         "Only a month-end score raises the alert.",
         plot,
@@ -187,24 +189,23 @@ def _with_interval(row: Row, column: str) -> str:
     interval = (
         ""
         if None in (row[column], low) or low == high
-        else f" ({number(low, 2)} to {number(high, 2)})"
+        else f" ({number(low, 2)}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{number(high, 2)})"
     )
     return number(row[column], 2) + interval
 
 
 def record_verdict(record: list[Row]) -> str:
-    """The model against the best of the simple rules."""
+    """The model against the best of its baselines."""
     rivals = [row for row in record[1:] if row["auc"] is not None]
     if not rivals or record[0]["auc"] is None:
         return "The model has no out-of-sample record yet"
     model, best = record[0], max(rivals, key=lambda row: row["auc"])
-    figures = f"(AUC {number(model['auc'], 2)} against {number(best['auc'], 2)})"
-    rival = f"its best baseline, '{words.name(best['name'], 40)}' {figures}"
+    rival = f"its best baseline, '{words.name(best['name'], 40)}'"
     if round(model["auc"], 2) <= round(best["auc"], 2):
-        return f"The model has not beaten {rival}"
+        return f"The model has done no better than {rival}"
     if model["auc_low"] is not None and model["auc_low"] > best["auc"]:
         return f"The model has beaten {rival}"
-    return f"The model is ahead, within chance, of {rival}"
+    return f"The model leads {rival}, though perhaps by chance"
 
 
 def _record(summary: WarningSummary) -> Exhibit:
@@ -223,7 +224,7 @@ def _record(summary: WarningSummary) -> Exhibit:
         f"Out of sample, {first} to {last} ({record[0]['months']} months)"
         + ("." if record[0]["auc_low"] is None else ", with 95% intervals."),
         table=Table(
-            [("Forecast", 31), ("AUC", 22), ("AUC on onsets", 22), ("Brier skill", 25)],
+            [("Forecast", 21), ("AUC", 24), ("AUC on onsets", 26), ("Brier skill", 29)],
             [
                 [name, *(_with_interval(row, key) for key in columns)]
                 for name, row in zip(names, record, strict=True)

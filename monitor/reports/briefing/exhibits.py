@@ -86,6 +86,8 @@ class Table:
     rows: Sequence[Sequence[str | Bar]]
     text_columns: tuple[int, ...] = (0,)
     """The others hold figures, and are set to the right."""
+    minor_columns: tuple[int, ...] = ()
+    """Those that a phone leaves out."""
     strong_rows: tuple[int, ...] = ()
 
 

@@ -14,6 +14,7 @@ from monitor.reports.briefing.timeline import Timeline
 from monitor.reports.briefing.words import DASH, number, signed
 
 SHOWN_LINKS, SHOWN_NODES, SHOWN_GROUPS = 14, 16, 5
+MINOR = ("Change", "EVaR %", "TERES %")
 ROLES = {
     (True, True): "Hub",
     (False, True): "Transmitter",
@@ -45,13 +46,13 @@ def members(facts: SystemFacts) -> Members:
     linked = {name for link in links for name in (link.source, link.receiver)}
     nodes = [one for one in now.members if one.name in linked or len(now.members) <= 8]
     # The page holds so many lines of table. What the members leave of them goes to small charts.
-    long_names = any(words.text_width(_listed_name(one)) > 30 for one in now.members)
+    long_names = any(words.text_width(_listed_name(one, 80)) > 30 for one in now.members)
     room = (
         LISTED_MEMBERS
         - 4 * long_names
         - (len(groups.table.rows) + 4 if groups and groups.table else 0)
     )
-    spare = room - len(now.members)
+    spare = room - len(now.members) * (2 if long_names else 1)
     panels = 6 if spare >= 22 else 3 if spare >= 13 else 0
     wanted = [exposed, *(one for one in nodes if one.is_numbered), *now.members]
     kept = list(dict.fromkeys(wanted))[:room]
@@ -71,7 +72,7 @@ def members(facts: SystemFacts) -> Members:
     )
 
 
-def roles_of(reading: Reading) -> dict[str, str]:
+def _roles_of(reading: Reading) -> dict[str, str]:
     sfi = fmean(one.sfi for one in reading.members)
     shi = fmean(one.shi for one in reading.members)
     return {one.name: ROLES[one.sfi > sfi, one.shi > shi] for one in reading.members}
@@ -91,7 +92,7 @@ def _movers(now: Reading, then: Reading | None, horizon: str | None) -> str:
 
 
 def _roles(now: Reading, then: Reading | None, named: list[Member]) -> Exhibit:
-    before, roles = roles_of(then) if then else {}, roles_of(now)
+    before, roles = _roles_of(then) if then else {}, _roles_of(now)
     changed = [
         f"{one.tag} (was {before[one.name].lower()})"
         for one in now.members
@@ -151,11 +152,12 @@ def _network(now: Reading, nodes: list[Member], links: list[Link]) -> Exhibit:
         "Arrows point to the sensitive member; wider is larger.",
         network_plot(nodes, links),
         note=f"The links shown make up {words.percent(min(sum(link.share for link in links), 1))} "
-        f"of SNRI. {receiver.tag} moves {number(abs(top.slope), 2, '%')} for each 1% in {source.tag}.",
+        f"of SNRI. {receiver.tag} moves {number(abs(top.slope), 2, '%')} for each 1% in "
+        f"{source.tag}.",
     )
 
 
-def _listed_name(member: Member, limit: int = 46) -> str:
+def _listed_name(member: Member, limit: int) -> str:
     if member.tag == member.label:
         return member.label
     return f"{words.name(member.label, limit - len(member.tag))} ({member.tag})"
@@ -170,7 +172,7 @@ def _table(
     long_names: bool,
 ) -> Exhibit:
     """Long names take the room of the two columns of changes."""
-    roles, old = roles_of(now), then.by_name if then else {}
+    roles, old = _roles_of(now), then.by_name if then else {}
     span = None if long_names else horizon
     columns = [("Share", 7, [number(100 * one.share, 1, "%") for one in shown])]
     for index in ("sfi", "shi"):
@@ -188,8 +190,9 @@ def _table(
         ("Net", 7, [signed(one.net) for one in shown]),
         ("Role", 12, [roles[one.name] for one in shown]),
     ]
+    limit = 80 if len(now.members) <= 12 else 46  # A short table has room to wrap.
     rest = 100 - sum(width for _, width, _ in columns)
-    columns.insert(0, ("Member", rest, [_listed_name(one) for one in shown]))
+    columns.insert(0, ("Member", rest, [_listed_name(one, limit) for one in shown]))
     leaders = now.members[: 3 if len(now.members) > 4 else 1]
     selection = (
         f"The main {len(shown)} of {len(now.members)} members; the series export has them all. "
@@ -204,6 +207,7 @@ def _table(
             [(head, width) for head, width, _ in columns],
             list(zip(*(cells for _, _, cells in columns), strict=True)),
             text_columns=(0, len(columns) - 1),
+            minor_columns=tuple(at for at, column in enumerate(columns) if column[0] in MINOR),
         ),
         note="SFI: how exposed a member is to the others. SHI: how sensitive the others are to it. "
         "Net: Diebold-Yilmaz net connectedness in points, positive for a net sender. A calm series "

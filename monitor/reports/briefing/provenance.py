@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from monitor.reports.briefing import words
 from monitor.reports.briefing.early_warning import FAMILIES
-from monitor.reports.briefing.facts import Episode, SystemFacts
-from monitor.reports.briefing.standing import RULE_TITLES, is_behind, is_fault
+from monitor.reports.briefing.facts import SystemFacts
+from monitor.reports.briefing.standing import fault_words, is_behind
 from monitor.store.briefing import reading_origin
 from monitor.store.scores import WarningSummary
 
@@ -38,7 +38,7 @@ def data_state(facts: SystemFacts, finding_room: int) -> DataState:
     members = ""
     if older:
         last = [f"{facts.label(r['name'])} ({words.short_date(r['last_close'])})" for r in older]
-        members += f" With an earlier last close: {words.listed(last, 4)}."
+        members += f" Last closes: {words.listed(last, 4)}."
     if out := [row for row in facts.series if row["name"] not in facts.now.by_name]:
         reasons = [
             row["status"].removeprefix("out: ")
@@ -57,19 +57,6 @@ def data_state(facts: SystemFacts, finding_room: int) -> DataState:
     if not findings and not problem:
         members += f" No fault was found in the last {RECENT_DAYS} days."
     return DataState(sentence, members, findings)
-
-
-def fault_words(alerts: list[Episode]) -> str:
-    """Such as "stale data and a failed source", or "" without a fault."""
-    phrases = {
-        "stale_data": "stale data",
-        "source_failed": "a failed source",
-        "stage_failed": "a failed stage",
-        "suspect_price": "a suspect price",
-        "model_failed": "a failed model",
-    }
-    rules = dict.fromkeys(alert.last["rule"] for alert in alerts if is_fault(alert))
-    return words.listed([phrases.get(rule) or RULE_TITLES[rule] for rule in rules])
 
 
 def data_problem(facts: SystemFacts) -> str:

@@ -42,7 +42,13 @@ RULE_TITLES = {
     "model_drift": "Model drift",
     "model_candidate": "New model",
 }
-_FAULTS = ("stale_data", "source_failed", "stage_failed", "suspect_price", "model_failed")
+_FAULTS = {
+    "stale_data": "stale data",
+    "source_failed": "a failed source",
+    "stage_failed": "a failed stage",
+    "suspect_price": "a suspect price",
+    "model_failed": "a failed model",
+}
 _PRESENTATION_STAGES = ("briefing", "PDF")
 
 
@@ -63,6 +69,17 @@ def is_fault(alert: Episode) -> bool:
     """Whether an alert puts the readings in doubt."""
     rule, subject = alert.last["rule"], alert.last["series"]
     return rule in _FAULTS and not (rule == "stage_failed" and subject in _PRESENTATION_STAGES)
+
+
+def fault_words(alerts: list[Episode]) -> str:
+    """Such as "stale data and a failed source", or "" without a fault."""
+    faults = dict.fromkeys(
+        "stale macro data"
+        if (row["system"], row["rule"]) == ("", "stale_data")
+        else _FAULTS[row["rule"]]
+        for row in (alert.last for alert in alerts if is_fault(alert))
+    )
+    return words.listed(list(faults))
 
 
 def is_behind(facts: SystemFacts) -> bool:

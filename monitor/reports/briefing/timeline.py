@@ -39,7 +39,7 @@ class Timeline:
 
     def x(self, dates: Iterable[str]) -> Floats:
         along = (_days(dates) - self._first) / (self._last - self._first)
-        return np.clip(along, 0, 1) * (self.plot.width - END_ROOM)
+        return np.asarray(np.clip(along, 0, 1) * (self.plot.width - END_ROOM))
 
     def y(self, values: Floats | float) -> Floats:
         scale = np.log if self._log else np.asarray

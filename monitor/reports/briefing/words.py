@@ -62,7 +62,7 @@ def count(how_many: int, noun: str) -> str:
 
 
 def listed(items: Sequence[str], limit: int = 6) -> str:
-    """ "A, B and C", or past the limit "A, B and 4 others"."""
+    """As in "A, B and C" or, past the limit, "A, B and 4 others"."""
     if len(items) > limit:
         items = [*items[: limit - 1], f"{len(items) - limit + 1} others"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -1,0 +1,159 @@
+"""The headline and the few sentences of page one, written from the numbers."""
+
+from math import isnan
+
+from monitor.reports.briefing import words
+from monitor.reports.briefing.change import FLAT, change_words, main_factor
+from monitor.reports.briefing.facts import Episode, SystemFacts
+from monitor.reports.briefing.movement import last_as_high, level_words
+from monitor.reports.briefing.standing import (
+    STATES,
+    fault_words,
+    in_doubt,
+    is_risk,
+    sharp_falls,
+    state_of,
+)
+from monitor.reports.briefing.words import number
+
+PLAIN_FACTORS = {
+    "deeper tails": "larger expected losses on a bad day",
+    "shallower tails": "smaller expected losses on a bad day",
+    "stronger links": "closer links between members",
+    "weaker links": "looser links between members",
+}
+
+
+def headline(state: str, systems: list[SystemFacts], general: list[Episode]) -> str:
+    """`systems` has the worst first."""
+    lead = systems[0]
+    if state == "calm":
+        calm = {1: f"{lead.title}: conditions are calm", 2: "Conditions are calm in both systems"}
+        return calm.get(len(systems), f"Conditions are calm in all {len(systems)} systems")
+    if state == "unconfirmed":
+        if not in_doubt(lead):
+            return f"No risk alert is open, but the monitor reports {fault_words(general)}"
+        cause = fault_words(lead.open) or "missing readings"
+        return f"{lead.title}: the state of risk is unknown because of {cause}"
+    quiet = {
+        "provisional": "no risk alert is open, but the reading is provisional",
+        "unranked": "no risk alert is open, but the history is too short to judge",
+        "elevated": "systemic risk is elevated, though no risk alert is open",
+    }
+    if state in quiet:
+        return f"{lead.title}: {quiet[state]}"
+    finding = _finding(lead)
+    alike = [facts for facts in systems if _finding(facts) == finding]
+    if len(alike) > 1 and finding.startswith("systemic risk"):
+        where = "both" if len(systems) == 2 else f"{len(alike)} of {len(systems)}"
+        return f"{finding.capitalize()} in {where} systems"
+    return f"{lead.title}: {finding}"
+
+
+def _finding(facts: SystemFacts) -> str:
+    alerts = [alert for alert in facts.open if is_risk(alert)]
+    measures = [facts.measure_of(alert) for alert in alerts]
+    spike = facts.rule_on("ratio")
+    if spike and "ratio" in measures and facts.has_reading:
+        if facts.today["ratio"] > spike.threshold:
+            return "systemic risk has risen sharply"
+        return "systemic risk is still on alert after a spike"
+    if "percentile" in measures:
+        return "systemic risk remains high"
+    if shocked := [one.last["series"] for one in alerts if facts.measure_of(one) == "shock"]:
+        who = facts.label(shocked[0]) if len(shocked) == 1 else f"{len(shocked)} members"
+        return f"{who} fell sharply"
+    if "warning_margin" in measures:
+        return "the early-warning model signals stress ahead"
+    return f"{words.count(len(alerts), 'risk alert')} {'is' if len(alerts) == 1 else 'are'} open"
+
+
+def story(lead: SystemFacts, verdict: str, others: list[SystemFacts]) -> list[str]:
+    """Four sentences on the leading system, and one on the others."""
+    moved = _what_moved(lead, "the systemic risk index (SNRI)")
+    since = _since(lead)
+    if falls := sharp_falls(lead):
+        since = f"{words.listed(falls, 2)} fell sharply; {since[0].lower()}{since[1:]}"
+    sentences = [f"{moved}{_why(lead)}.", _how_unusual(lead, verdict), since, _who(lead)]
+    if len(others) == 1:
+        other = others[0]
+        first, exposed = other.now.members[0], max(other.now.members, key=lambda one: one.sfi)
+        sentences.append(
+            f"{_what_moved(other, 'SNRI')}; "
+            f"{first.label} contributes most ({words.percent(first.share)}) and "
+            f"{'' if exposed is first else exposed.label + ' '}is the most exposed."
+        )
+    elif others:
+        states = [f"{facts.title} ({STATES[state_of(facts)].lower()})" for facts in others]
+        sentences.append(f"The other systems are {words.listed(states, 4)}.")
+    return sentences
+
+
+def _what_moved(facts: SystemFacts, index: str) -> str:
+    value = number(facts.today["snri"])
+    old = facts.date != facts.edition.through and in_doubt(facts)
+    stands = f"last stood at {value} on {words.long_date(facts.date)}" if old else f"is {value}"
+    spans = [horizon for horizon in ("day", "month") if horizon in facts.earlier]
+    changes = [change_words(facts, horizon) for horizon in spans]
+    if len(spans) == 2 and all(abs(facts.change(horizon)) < FLAT for horizon in spans):
+        changes = ["little changed in a day or a month"]
+    return f"{facts.title}: {index} {stands}{', ' * bool(changes)}{words.listed(changes)}"
+
+
+def _why(facts: SystemFacts) -> str:
+    if facts.horizon != "month" or abs(facts.change("month")) < FLAT:
+        return ""
+    factor = main_factor(facts, "month")
+    return f", mostly through {PLAIN_FACTORS.get(factor, factor)}"
+
+
+def _how_unusual(facts: SystemFacts, verdict: str) -> str:
+    ratio, clauses = facts.today["ratio"], []
+    if not isnan(ratio):
+        clauses.append(f"{words.multiple(ratio)} its recent norm")
+    if not isnan(facts.today["percentile"]):
+        clauses.append(level_words(facts).removeprefix("is "))
+    if not clauses:
+        return "Its history is too short to say how unusual that is."
+    verdict = verdict or "the history is too short for a percentile" * isnan(
+        facts.today["percentile"]
+    )
+    return f"That is {words.listed(clauses)}{'; ' * bool(verdict)}{verdict}."
+
+
+def _since(facts: SystemFacts) -> str:
+    spikes = facts.episodes_on("ratio")
+    on_index = [*spikes, *facts.episodes_on("percentile")]
+    starts = [one.start for one in on_index if one.end is None]
+    if not starts:
+        if last := max((one.end or "" for one in on_index), default=""):
+            return f"The last alert on the index ended on {words.long_date(last)}."
+        return "The index has never been on alert."
+    since = (
+        "The index went on alert with this reading"
+        if min(starts) == facts.date
+        else f"The index has been on alert since {words.long_date(min(starts))}"
+    )
+    if facts.today["percentile"] == 100 or not any(one.end is None for one in spikes):
+        return f"{since}."
+    before = last_as_high(facts)
+    when = (
+        f"last this high in {words.month_of(before)}"
+        if before
+        else f"never this high in readings since {words.month_of(facts.history.index[0])}"
+    )
+    return f"{since}; before this spike, it was {when}."
+
+
+def _who(facts: SystemFacts) -> str:
+    members = facts.now.members
+    wordy = sum(words.text_width(one.label) for one in members[:3]) > 70
+    shown = 1 if len(members) < 4 else 2 if wordy or len(members) < 8 else 3
+    largest = [f"{one.label} ({words.percent(one.share)})" for one in members[:shown]]
+    exposed = [one.label for one in sorted(members, key=lambda one: -one.sfi)[:shown]]
+    many = shown > 1
+    return (
+        f"{words.listed(largest)} contribute{'s' * (not many)} most to the index; "
+        f"{words.listed(exposed)} {'are' if many else 'is'} the most exposed, that is, the most "
+        "sensitive to the others' bad days."
+    )

@@ -1,0 +1,150 @@
+"""The PDF's own text against the database."""
+
+import io
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from pypdf import PdfReader
+
+from monitor.reports.pdf import html_to_pdf
+from tests.support.briefings import numbers_after, page_of, pdf_pages, words_of
+from tests.support.project import Project
+
+DAY, EARLIER = "2019-06-05", ["2019-06-04", "2019-05-29", "2019-05-03"]
+
+
+@pytest.fixture(scope="module")
+def pdf(crashed):
+    return html_to_pdf(page_of(crashed, DAY))
+
+
+@pytest.fixture(scope="module")
+def pages(pdf):
+    return pdf_pages(pdf)
+
+
+def stored(project, table):
+    return project.export(table, "--system", "s").set_index("date")
+
+
+def test_it_is_small_with_vector_charts_and_bookmarks(pdf, pages):
+    reader = PdfReader(io.BytesIO(pdf))
+    assert len(pages) <= 8
+    assert len(pdf) < 1_500_000
+    assert not any(page.images for page in reader.pages)
+    titles = [mark.title for mark in reader.outline if not isinstance(mark, list)]
+    assert titles[0] == "Lenders: systemic risk has risen sharply"
+    assert titles[-3:] == ["Data quality: The data are complete", "Glossary", "Provenance"]
+    assert not re.search(r"\b(nan|inf|None)\b", " ".join(pages))
+
+
+def test_page_one_gives_the_stored_readings_and_alerts(crashed, pages):
+    indices = stored(crashed, "indices")
+    today = indices.loc[DAY]
+    row = re.search(r"Lenders Critical (.*?) Insurers", pages[0])[1]
+    values = re.sub(r"\S+ since ", "", row).split()
+    assert values[:4] == [f"{value:,.1f}" for value in indices["snri"][[DAY, *EARLIER]]]
+    assert values[4] == f"{today['ratio']:.2f}"
+    assert f"{today['snri'] / indices['snri'][EARLIER[0]] - 1:+.0%} since" in row
+    assert "SNRI spike since 3 Jun 2019" in pages[0]
+    assert "on alert since 3 June 2019" in pages[0]
+    assert "all 5 members have a close for 5 June 2019" in pages[0]
+
+    members = stored(crashed, "series").loc[DAY].set_index("series")
+    shares = members["shi"] * (1 + members["evar"].abs()) / today["snri"]
+    assert f"{shares.idxmax()} ({shares.max():.0%}) and" in pages[0]
+    assert f"to the index; {members['sfi'].idxmax()} and" in pages[0]
+
+
+def test_the_printed_parts_of_the_change_add_up(crashed, pages):
+    snri = stored(crashed, "indices")["snri"]
+    labels = ("SNRI then", "Tail depth", "Link strength", "Membership", "SNRI now")
+    then, *parts, now = np.array([numbers_after(label, pages[1], 3) for label in labels])
+    assert then == pytest.approx(snri[EARLIER].round(1).to_numpy())
+    assert now == pytest.approx(round(snri[DAY], 1))
+    assert then + sum(parts) == pytest.approx(now)
+    assert "The rise comes mostly from deeper tails" in pages[1]
+    assert "3 June 2019" in pages[1].split("Why it moved")[1]
+
+    by_member = pages[1].split("Member Points")[1]
+    printed = {name: numbers_after(f" {name}", by_member, 1)[0] for name in "ABCDE"}
+    assert sum(printed.values()) == pytest.approx(now[2] - then[2])
+    series = stored(crashed, "series").set_index("series", append=True)
+    part = series["shi"] * (1 + series["evar"].abs())
+    assert printed == pytest.approx((part[DAY] - part[EARLIER[2]]).to_dict(), abs=0.1)
+
+
+def test_the_members_table_and_the_largest_link_are_as_stored(crashed, pages):
+    members = stored(crashed, "series").loc[DAY].set_index("series")
+    checks = stored(crashed, "crosschecks").loc[DAY]
+    net = checks[checks["measure"] == "connectedness_net"].set_index("series")["value"]
+    table = pages[2].split("Net Role")[1]
+    for name, row in members.iterrows():
+        _, sfi, _, shi, _, evar, teres, printed_net = numbers_after(f" {name}", table, 8)
+        expected = row[["sfi", "shi", "evar", "teres"]].tolist()
+        assert [sfi, shi, evar, teres] == pytest.approx(expected, abs=0.0051)
+        assert printed_net == pytest.approx(net[name], abs=0.051)
+
+    links = stored(crashed, "spillovers").loc[DAY].reset_index()
+    depth = (1 + links["source"].map(members["evar"]).abs()) * (
+        1 + links["receiver"].map(members["teres"]).abs()
+    )
+    top = links.loc[(links["slope"].abs() * depth).idxmax()]
+    sentence = f"{top['receiver']} moves {abs(top['slope']):.2f}% for each 1% in {top['source']}"
+    assert sentence in pages[2]
+
+
+def test_cross_checks_and_correlations_are_as_stored(crashed, pages):
+    checks = stored(crashed, "crosschecks").query("measure == 'turbulence'")["value"]
+    value = numbers_after("Turbulence", pages[5], 1)[0]
+    assert value == pytest.approx(checks[DAY], rel=0.006, abs=0.006)
+    network = stored(crashed, "network").query("window == 'daily'")["mean_abs_corr"]
+    printed = numbers_after("Average correlation", pages[5], 2)
+    assert printed == network[[DAY, EARLIER[2]]].round(2).tolist()
+    matrix = np.log(crashed.prices.loc[:DAY]).diff().tail(63).corr()
+    assert f"most closely ({matrix[matrix < 1].max(axis=None):.2f})" in pages[5]
+
+
+def test_a_change_of_members_is_its_own_part_and_no_rise(crashed):
+    text = words_of(page_of(crashed, "2019-03-15", systems=("s",)))
+    indices = stored(crashed, "indices").loc[["2019-02-15", "2019-03-15"]]
+    assert indices["members"].tolist() == [4, 5]
+    assert "E joined" in text
+    assert numbers_after("Membership", text, 3)[:2] == [0, 0]
+    assert numbers_after("Membership", text, 3)[2] > 0
+    assert f"{indices['level'].pct_change().iloc[1]:+.0%} since" in text
+    assert "restated for today's members" in text
+
+
+def test_the_five_markets_in_calm_and_in_crisis(shared_data, tmp_path):
+    calendars = {"JKSE": "XIDX", "GSPC": "XNYS", "GDAXI": "XETR", "FTSE": "XLON", "N225": "XTKS"}
+    project, folder = Project(tmp_path), shared_data / "prices" / "indices"
+    project.path.write_text(
+        "[systems.s]\nstart = 2014-01-01\nernn = { seeds = 2 }\n[systems.s.series]\n"
+        + "".join(
+            f"{name} = {{ file = '{folder}/{name}.csv', calendar = '{code}' }}\n"
+            for name, code in calendars.items()
+        )
+    )
+    project.update("2020-03-16")
+    indices = stored(project, "indices")
+
+    calm = words_of(page_of(project, "2017-06-30"))
+    assert "conditions are calm" in calm
+    assert "No alert is open" in calm
+    assert "JKSE did not trade that day" in calm
+    assert "2020" not in calm
+
+    crisis = words_of(page_of(project, "2020-03-16"))
+    assert f"higher than on {int(indices['percentile'].iloc[-1])}% of earlier days" in crisis
+    assert f"of the record, {indices['snri'].max():.1f} on 12 March 2020" in crisis
+    assert "on alert since 24 February 2020" in crisis
+    checks = stored(project, "crosschecks")
+    table = checks[checks["series"].isna()].pivot(columns="measure", values="value")
+    high = int((table.iloc[:-1].lt(table.iloc[-1]).mean() > 0.8).sum())
+    assert f"{'all' if high == 5 else f'{high} of'} 5 cross-checks agree with the alert" in crisis
+    spikes = stored(project, "alerts").query("rule == 'snri_spike' and state == 'resolved'")
+    ended = pd.Timestamp(spikes.index.max())
+    assert f"Of {len(spikes)} past episodes, the last ended on {ended.day} {ended:%B %Y}" in crisis

@@ -1,0 +1,36 @@
+"""Read a briefing as its reader does."""
+
+import html
+import io
+import re
+
+from pypdf import PdfReader
+
+from monitor.reports.briefing.document import briefing_html
+from monitor.store.connection import read_database
+
+
+def page_of(project, day, **options):
+    with read_database(project.config.database) as db:
+        return briefing_html(db, project.config, day, **options)
+
+
+def plain(text):
+    return " ".join(text.replace("\N{MINUS SIGN}", "-").split())
+
+
+def words_of(page):
+    """An HTML briefing's text up to the glossary, which names every state."""
+    body = page[page.index("<body>") :].split(">Glossary<")[0]
+    return plain(html.unescape(re.sub(r"<[^>]*>", " ", body)))
+
+
+def pdf_pages(pdf):
+    return [plain(page.extract_text()) for page in PdfReader(io.BytesIO(pdf)).pages]
+
+
+def numbers_after(label, text, count):
+    """The figures that follow a label in a table's row."""
+    found = re.search(re.escape(label) + r"((?: [-+]?[\d,.]+%?)" + f"{{{count}}})", text)
+    assert found, f"no row '{label}' in: {text}"
+    return [float(figure.replace(",", "").rstrip("%")) for figure in found[1].split()]
