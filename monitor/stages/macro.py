@@ -117,7 +117,8 @@ def _late(days: pd.DatetimeIndex, before: Standing, lag: int, first_stored: date
     late: Flags = due <= pd.Timestamp(before.checked or before.through)
     if before.failing_since is not None:
         late |= (due >= pd.Timestamp(before.failing_since)) & (due <= pd.Timestamp(before.through))
-    return late & (days > pd.Timestamp(first_stored))
+    late &= days > pd.Timestamp(first_stored)
+    return late
 
 
 def _staleness(context: Context, series: MacroSeries, standing: Standing) -> list[Condition]:

@@ -34,8 +34,9 @@ class Standing:
 def load_standing(db: Reader, name: str, definition: str) -> Standing | None:
     sql = "select * from macro_series where name = ? and definition = ?"
     for row in rows(db, sql, [name, definition]):
-        dates = ("through", "checked", "failing_since")
-        return Standing(**row | {key: row[key] and date.fromisoformat(row[key]) for key in dates})
+        for key in ("through", "checked", "failing_since"):
+            row[key] = row[key] and date.fromisoformat(row[key])
+        return Standing(**row)
     return None
 
 
