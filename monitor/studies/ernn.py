@@ -58,7 +58,8 @@ def run_study(
     _require_span(start, end, periods)
 
     models = study_models(system.ernn, grid_seeds)
-    forecasts, choices, blocks = {}, [], {}
+    forecasts: dict[str, pd.Series] = {}
+    choices, blocks = [], {}
     for place, (name, model) in enumerate(models.items()):
         fitted, parts = [], []
         for done, (period, fits) in enumerate(fit_model(panel, refits, model, n_jobs), 1):

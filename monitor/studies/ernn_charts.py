@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
@@ -30,6 +31,7 @@ def tails_chart(readings: pd.DataFrame, shown: Sequence[str]) -> Figure:
         ):
             axes.plot(values, "-", color=colour, linewidth=0.5, label=label)
         axes.set_title(f"{_label(name)}, %")
+    _short_dates(panels[-1])
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=4)
     return figure
 
@@ -42,6 +44,7 @@ def quarters_chart(quarterly: pd.DataFrame, shown: Sequence[str]) -> Figure:
         table = quarterly.pivot_table(index, "quarter", "series").to_timestamp()
         lines = axes.plot(table[list(shown)])
         axes.set(title=f"{index.upper()}, quarterly mean", ylim=(0, None))
+    _short_dates(panels[-1])
     figure.legend(lines, map(_label, shown), loc="outside upper right", ncols=len(shown))
     return figure
 
@@ -56,6 +59,7 @@ def snri_chart(snri: pd.DataFrame) -> Figure:
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.yaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_minor_formatter(NullFormatter())
+    _short_dates(axes)
     figure.legend(loc="outside upper right", ncols=snri.shape[1])
     return figure
 
@@ -94,6 +98,11 @@ def _draw_network(axes: Axes, weights: pd.DataFrame, heaviest: float) -> None:
         axes.text(1.13 * x, 1.15 * y, _label(name), ha=side, va="center")
     axes.set(xlim=(-1.7, 1.7), ylim=(-1.25, 1.25), aspect="equal")
     axes.set_axis_off()
+
+
+def _short_dates(axes: Axes) -> None:
+    formatter = ConciseDateFormatter(axes.xaxis.get_major_locator())  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_formatter(formatter)
 
 
 def _label(name: str) -> str:

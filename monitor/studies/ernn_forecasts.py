@@ -1,6 +1,7 @@
 """Moving-window forecasts: fit on the rows before each period, and forecast the period's rows."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -71,7 +72,7 @@ def _receivers(panel: Panel, period: Period, model: Model) -> Iterator[tuple[Ali
     for receiver in columns:
         own = align(panel, receiver, int(period.rows[0]), int(period.rows[-1]) + 1, model.settings)
         if model.lagged:
-            inputs, spoiled = own.inputs[:-1], own.spoiled[:-1]
-            yield Aligned(own.rows[1:], inputs, own.target[1:], spoiled, own.scale[1:]), columns
+            later = replace(own, rows=own.rows[1:], target=own.target[1:], scale=own.scale[1:])
+            yield replace(later, inputs=own.inputs[:-1], spoiled=own.spoiled[:-1]), columns
         else:
             yield own, columns[columns != receiver]

@@ -40,7 +40,7 @@ def write_study(folder: Path, study: Study, title: str) -> Path:
         "coverage": coverage.reset_index(),
         "readings": study.readings,
         "snri": study.snri.reset_index(),
-        "quarters": quarterly,
+        "quarters": quarterly.astype({"quarter": str}),
         "spillovers": tables.spillovers(study),
         "roles": roles,
     }
@@ -179,7 +179,7 @@ def _tails(study: Study, coverage: pd.DataFrame, shown: list[str]) -> Section:
             f"Mean absolute daily change in TERES, in percentage points. {changes}."
             + _only(study, shown),
         ],
-        [coverage.rename(columns=headings).rename_axis("Series").reset_index()],
+        [coverage.reindex(shown).rename(columns=headings).rename_axis("Series").reset_index()],
         [charts.tails_chart(study.readings, shown)],
     )
 

@@ -105,6 +105,7 @@ def test_the_studys_indices_are_the_published_ones(project, report):
     roles = report["roles"].query("model == 'monitor'").set_index("series")
     assert roles["shi"].to_dict() == pytest.approx(series.groupby("series")["shi"].mean().to_dict())
     assert roles.sort_values("shi")["shi_grade"].tolist()[::2] == ["low", "moderate", "high"]
+    assert set(report["quarters"]["quarter"]) == {"2019Q1", "2019Q2"}
     assert roles["net_connectedness"].notna().all()
 
 
