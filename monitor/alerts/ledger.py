@@ -12,7 +12,7 @@ from monitor.config import Config
 from monitor.settings.base import SEVERITY_RANK, Severity
 from monitor.store import alerts, outbox
 from monitor.store.connection import Reader, Row, stamp
-from monitor.store.runs import set_mark
+from monitor.store.runs import get_mark, set_mark
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,12 @@ class Condition:
 
 def stable_id(*parts: object) -> str:
     return blake2b(json.dumps(parts, default=str).encode(), digest_size=6).hexdigest()
+
+
+def forget_rule(db: Reader, system: str, rule: str) -> None:
+    """Should the rule come back, it is replayed like a new one, and sends only what is firing."""
+    if get_mark(db, "rule", system, rule) is not None:
+        set_mark(db, "rule", system, rule, value=None)
 
 
 @dataclass(frozen=True)
@@ -106,8 +112,7 @@ class Ledger:
                 row["built_in"] or row["rule"] in self.config.rules_of(row["system"])
             ):
                 self.announce(self.close(row, f"No longer watched: {row['headline']}"))
-                # Should the rule come back, it starts from the readings and not from this change.
-                set_mark(self.db, "rule", row["system"], row["rule"], value=None)
+                forget_rule(self.db, row["system"], row["rule"])
                 continue
             rule = self.config.alerts if row["built_in"] else self.config.rules[row["rule"]]
             for channel in [] if row["acknowledged"] else self._channels(row):

@@ -8,6 +8,7 @@ from datetime import date
 from monitor.alerts.ledger import Ledger, stable_id
 from monitor.alerts.lifecycle import Change, look_back, replay
 from monitor.alerts.wording import describe
+from monitor.settings.base import SEVERITY_RANK
 from monitor.settings.rules import Rule
 from monitor.store import alerts
 from monitor.store.connection import Row
@@ -34,10 +35,12 @@ def apply_rule(
 ) -> None:
     """Replay the rule over the readings after `unchanged_through`.
 
-    `method` names the settings behind the readings. When it or the rule changes, the past is
-    recorded anew, and only a difference in what is firing now is sent.
+    `method` names the settings and series behind the readings. When it or the rule changes, the
+    past is recorded anew, and only a difference in what is firing now is sent.
     """
     db, latest = ledger.db, latest_date(ledger.db, system)
+    if not latest:
+        return  # Having no readings is alerted as a failure; it is no reason to resolve anything.
     version = stable_id(method, rule.model_dump(exclude={"remind_days", "systems"}))
     mark = get_mark(db, "rule", system, name)
     if mark is None or mark["version"] != version:
@@ -45,7 +48,8 @@ def apply_rule(
         audience = _Audience(mark["through"] if mark else latest, latest if mark else None, False)
     else:
         after = min(unchanged_through, mark["through"])
-        audience = _Audience(mark["live_since"], latest if latest > mark["through"] else "", True)
+        current = latest > mark["through"] or latest == str(ledger.today)
+        audience = _Audience(mark["live_since"], latest if current else "", True)
         if after == latest == mark["through"]:
             return
 
@@ -91,10 +95,11 @@ def _reconcile(
     added = []
     for change in changes:
         change_id = stable_id(*key, change.date, change.state, change.severity)
-        row = withdrawn.pop(change_id, None)
-        if row is None:
-            row = _new_row(ledger, key, rule, change, change_id, audience)
+        row = _new_row(ledger, key, rule, change, change_id, audience)
+        if (old := withdrawn.pop(change_id, None)) is None:
             added.append(row)
+        elif (old["headline"], old["detail"]) != (row["headline"], row["detail"]):
+            alerts.reword_change(ledger.db, old, row, ledger.run_id)
         standing.append(row)
     for row in withdrawn.values():
         alerts.withdraw_change(ledger.db, row["id"], ledger.run_id)
@@ -102,7 +107,8 @@ def _reconcile(
     news = []
     for row in added:
         twin = next((old for old in withdrawn.values() if _same_event(old, row, rule)), None)
-        if twin is not None:
+        # Those who hear only of critical alerts must learn that one was less than that.
+        if twin is not None and SEVERITY_RANK[twin["severity"]] <= SEVERITY_RANK[row["severity"]]:
             del withdrawn[twin["id"]]
         if twin is not None and twin["severity"] == row["severity"]:
             row["announced"] = twin["announced"]
@@ -113,8 +119,8 @@ def _reconcile(
 
     # Whatever else is said, the last word must be the state that holds now.
     before, now = _severity(recorded), _severity(standing)
-    last_word = (
-        (now != before or corrected or news) if now else before and standing[-1:] == added[-1:]
+    last_word = news or (
+        corrected or now != before if now else before and standing[-1:] == added[-1:]
     )
     if last_word and standing and standing[-1] not in news:
         news.append(standing[-1])

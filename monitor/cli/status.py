@@ -30,7 +30,7 @@ def status(
         ]
     for name, system in state["systems"].items():
         lines += [*_reading(name, system, state["alerts"]), *_data(system), ""]
-    lines += _alerts(state["alerts"])
+    lines += _early_warning(state["early_warning"]) + _alerts(state["alerts"])
     lines += [
         f"Silenced until {one['until']}: {one['rule'] or 'all rules'} "
         f"on {one['system'] or 'all systems'} ({one['who']}: {one['why']})"
@@ -50,7 +50,7 @@ def print_readings(config: "Config") -> None:
     state = _state(config)
     for name, system in state["systems"].items():
         _show(_reading(name, system, state["alerts"]))
-    _show(_alerts(state["alerts"]))
+    _show(_early_warning(state["early_warning"]) + _alerts(state["alerts"]))
 
 
 def alert_line(alert: dict[str, Any]) -> str:
@@ -117,6 +117,22 @@ def _data(system: dict[str, Any]) -> list[str]:
     if len(findings) > SHOWN_FINDINGS:
         lines.append(f"  and {len(findings) - SHOWN_FINDINGS} more: monitor export findings")
     return lines
+
+
+def _early_warning(score: dict[str, Any] | None) -> list[str]:
+    if score is None:
+        return []
+    if score["probability"] is None:
+        return [f"Early warning: no score. {score['reason'] or ''}"]
+    notes = [
+        f"model {score['model']}",
+        *["unvalidated"] * (not score["validated"]),
+        *["provisional"] * score["provisional"],
+    ]
+    return [
+        f"Early warning on {score['date']}: {score['probability']:.0%} chance of stress within "
+        f"three months, against a base rate of {score['base_rate']:.0%} ({', '.join(notes)})"
+    ]
 
 
 def _alerts(alerts: list[dict[str, Any]]) -> list[str]:

@@ -26,13 +26,17 @@ class Aligned:
     """Inputs that span a missing close or a withheld return."""
     scale: Floats
     """What each row's inputs and target have been divided by."""
+    limit: float
+    """Fits see no value beyond this. One collapse, at a hundred times the usual move, would bend
+    every network for as long as it stayed in the window, and set off spikes on calm days."""
 
     def window(self, sources: Positions, before: int, size: int) -> tuple[Floats, Floats]:
         """The last `size` clean rows before a row of the panel, as (X, y)."""
         end = int(np.searchsorted(self.rows, before))
         begin = max(end - LOOK_BACK * size, 0)
         chosen = begin + np.flatnonzero(~self.spoiled[begin:end, sources].any(axis=1))[-size:]
-        return self.inputs[chosen][:, sources], self.target[chosen]
+        inputs, target = self.inputs[chosen][:, sources], self.target[chosen]
+        return inputs.clip(-self.limit, self.limit), target.clip(-self.limit, self.limit)
 
 
 def align(panel: Panel, receiver: int, first: int, last: int, settings: ErnnSettings) -> Aligned:
@@ -56,7 +60,8 @@ def align(panel: Panel, receiver: int, first: int, last: int, settings: ErnnSett
         spoiled[:, sources] = (panel.stale[to] | panel.stale[since] | withheld)[:, sources]
     scale = row_scale(panel, previous, receiver, settings)
     inputs /= 10**RETURN_DECIMALS * scale[:, None]
-    return Aligned(rows, inputs, panel.returns[rows, receiver] / scale, spoiled, scale)
+    limit = settings.clip if settings.scale_by_volatility else np.inf
+    return Aligned(rows, inputs, panel.returns[rows, receiver] / scale, spoiled, scale, limit)
 
 
 def row_scale(panel: Panel, rows: Positions, receiver: int, settings: ErnnSettings) -> Floats:

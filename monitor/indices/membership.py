@@ -12,7 +12,9 @@ from monitor.indices.panel import Panel
 from monitor.indices.quality import Finding
 
 IDLE_LIMIT = 10
-TWIN_DAYS = 90
+DAYS_PER_RETURN = 3
+TWIN_DAYS, TWIN_LAG = 110, 20
+"""Twins are compared up to some days ago, so that a renamed series matches its old name."""
 BASELINE_DAYS = 60
 
 
@@ -41,7 +43,9 @@ def plan_periods(panel: Panel, min_rows: int, start: date | None) -> Plan:
     months = panel.grid[published].astype("datetime64[M]")
     bounds = [0, *(np.flatnonzero(months[1:] != months[:-1]) + 1).tolist(), len(published)]
     warm_up = np.searchsorted(published, first_row) - BASELINE_DAYS
-    earlier_returns: Positions = np.cumsum(panel.whole, axis=0) - panel.whole
+    so_far: Positions = np.cumsum(panel.whole, axis=0) - panel.whole
+    # Returns from before a long suspension lie outside every window, so they do not count.
+    reach = DAYS_PER_RETURN * min_rows
     periods, excluded = [], {}
     absences: list[dict[str, str]] = []
     for begin, end in pairwise(bounds):
@@ -49,7 +53,8 @@ def plan_periods(panel: Panel, min_rows: int, start: date | None) -> Plan:
         members: tuple[str, ...] = ()
         while len(rows):
             if len(members) < 2:
-                excluded = _exclusions(panel, rows[0], earlier_returns[rows[0]], min_rows)
+                counts = so_far[rows[0]] - so_far[max(rows[0] - reach, 0)]
+                excluded = _exclusions(panel, rows[0], counts, min_rows)
                 members = tuple(name for name in panel.names if name not in excluded)
             if len(members) < 2:
                 rows = rows[1:]
@@ -87,12 +92,13 @@ def _exclusions(panel: Panel, row: int, counts: Positions, min_rows: int) -> dic
     reasons = {}
     first_with: dict[bytes, str] = {}
     # Adding zero turns -0.0 into 0.0, which would otherwise differ in its bytes.
-    recent = np.round(panel.returns[max(row - TWIN_DAYS, 0) : row].T, 3) + 0.0
-    for column, name in enumerate(panel.names):
+    recent = np.round(panel.returns[max(row - TWIN_DAYS, 0) : max(row - TWIN_LAG, 1)].T, 3) + 0.0
+    for column in np.argsort(panel.stale[row], kind="stable"):
+        name = panel.names[column]
         if panel.idle[row, column] >= IDLE_LIMIT:
             reasons[name] = _IDLE
         elif counts[column] < min_rows:
-            reasons[name] = f"{counts[column]} daily returns, where joining takes {min_rows}"
+            reasons[name] = f"{counts[column]} recent returns, where joining takes {min_rows}"
         elif (twin := first_with.setdefault(recent[column].tobytes(), name)) != name:
             reasons[name] = _TWIN + twin
     return reasons

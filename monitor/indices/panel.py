@@ -11,11 +11,9 @@ from numpy.typing import NDArray
 
 from monitor.errors import InputError
 from monitor.indices.closes import RETURN_DECIMALS, Days, Flags, Floats, Positions
-from monitor.indices.quality import Finding, Member, clean, run_lengths
+from monitor.indices.quality import Finding, Member, clean
 
 VOLATILITY_WEIGHT = 0.06
-LIVE_DAYS = 14
-"""A series with no close for this many calendar days has no say in whether a day was a holiday."""
 
 
 @dataclass(frozen=True)
@@ -127,8 +125,8 @@ def build_panel(members: Sequence[Member]) -> Panel:
         withheld[rows, column] = np.isnan(cleaned.returns)
         session[:, column], shut[:, column] = member.scheduled(grid)
         findings += cleaned.findings
-    if not (session | shut).all():
-        session |= ~shut & _most_others_traded(traded)
+    # Without a calendar, a holiday cannot be told from a lost close, and the safe guess is lost.
+    session |= ~shut & (np.is_busday(grid) & traded.any(axis=1))[:, None]
     missing = session & ~traded & np.logical_or.accumulate(traded, axis=0)
     return Panel(members, grid, traded, returns, missing, withheld, findings)
 
@@ -171,12 +169,3 @@ def _frozen_days(members: Sequence[Member], grid: Days) -> Days:
         repeated[rows] += same
         moved[rows] += ~same
     return np.extract((repeated >= 2) & (moved == 0), grid)
-
-
-def _most_others_traded(traded: Flags) -> Flags:
-    """Without a calendar, a trading day is one on which at least half of the others traded."""
-    live = (run_lengths(~traded) <= LIVE_DAYS) & np.logical_or.accumulate(traded, axis=0)
-    others = live.sum(axis=1, keepdims=True) - live
-    trading = traded.sum(axis=1, keepdims=True)
-    result: Flags = (trading > 0) & (2 * trading >= others)
-    return result

@@ -66,7 +66,8 @@ def clean(member: Member, frozen_days: Days) -> Cleaned:
     days, returns = member.closes.days, member.closes.returns.copy()
     for day, ratio in member.corrections.splits.items():
         at = np.searchsorted(days, np.datetime64(day))
-        if 0 < at < len(days):
+        # Once the source has restated its history, the split is no longer in the prices.
+        if 0 < at < len(days) and abs(returns[at] + 100 * log(ratio)) < abs(returns[at]):
             returns[at] += 100 * log(ratio)
     ignored = np.isin(days, np.array(member.corrections.ignore, dtype="datetime64[D]"))
     days, returns = _drop(days, returns, ignored)

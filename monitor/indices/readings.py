@@ -3,6 +3,7 @@
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from math import exp, log
 from statistics import median
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from monitor.ernn.network import Network
 from monitor.indices.alignment import row_scale
 from monitor.indices.closes import Flags, Floats, Positions
-from monitor.indices.evar import Evar
+from monitor.indices.evar import LOSS_WEIGHT, Evar
 from monitor.indices.membership import BASELINE_DAYS, Period
 from monitor.indices.panel import Panel
 from monitor.settings.ernn import ErnnSettings
@@ -68,6 +69,8 @@ class Past:
     """Levels before the first published day, which give it a baseline."""
     link: float = 1.0
     """`level` over SNRI: the product of all the steps that changes of members would have made."""
+    fading: float = 0.0
+    """The log of a further factor, which a failed member's last distress leaves on `level`."""
     members: tuple[str, ...] = ()
     networks: Sequence[Network] = ()
 
@@ -86,8 +89,13 @@ def compute_readings(
     evar = Evar(panel, settings)
     ranked = sorted(past.levels)
 
-    def spillovers(rows: Positions, members: Sequence[str], nets: Sequence[Network]) -> Spillovers:
-        return _spillovers(panel, evar, rows, panel.columns(members), nets, settings)
+    def spillovers(
+        rows: Positions,
+        members: Sequence[str],
+        networks: Sequence[Network],
+        staying: Flags | None = None,
+    ) -> Spillovers:
+        return _spillovers(panel, evar, rows, panel.columns(members), networks, settings, staying)
 
     for period, networks in fitted:
         rows = period.rows[period.rows >= first_row] if past.levels else period.rows
@@ -99,8 +107,12 @@ def compute_readings(
         if not len(good):
             continue
         if past.members and past.members != period.members:
-            before = spillovers(rows[good[:1]], past.members, past.networks).snri[0]
-            past.link *= before / snri[good[0]] if np.isfinite(before) and before > 0 else 1
+            row, staying = rows[good[:1]], np.isin(past.members, period.members)
+            lasting = spillovers(row, past.members, past.networks, staying).snri[0]
+            before = spillovers(row, past.members, past.networks).snri[0]
+            if np.isfinite(before) and before > 0 and lasting > 0:
+                past.link *= lasting / snri[good[0]]
+                past.fading += log(before / lasting)
         past.members, past.networks = period.members, networks
 
         past.warm_up += (snri[good[rows[good] < first_row]] * past.link).tolist()
@@ -108,8 +120,13 @@ def compute_readings(
         if not len(good):
             continue
         if not past.levels:
-            past.warm_up, past.link = [level / past.link for level in past.warm_up], 1.0
-        rows, level = rows[good], snri[good] * past.link
+            past.warm_up = [level / past.link for level in past.warm_up]
+            past.link, past.fading = 1.0, 0.0
+        carried, fading = np.empty((2, len(good)))
+        for at in range(len(good)):
+            carried[at] = past.link * exp(past.fading)
+            fading[at] = past.fading = past.fading * (1 - LOSS_WEIGHT)
+        rows, level = rows[good], snri[good] * carried
         baseline, percentile = _against_past(level, past, ranked)
         cells = np.ix_(rows, panel.columns(period.members))
         returns, volatility = panel.returns[cells], panel.volatility[cells[0] - 1, cells[1]]
@@ -125,6 +142,7 @@ def compute_readings(
                 "link_strength": day.link_strength[good],
                 "baseline": baseline,
                 "link": np.full(len(rows), past.link),
+                "fading": fading,
             },
             members={
                 "evar": day.evar[good],
@@ -161,8 +179,20 @@ def _spillovers(
     columns: Positions,
     networks: Sequence[Network],
     settings: ErnnSettings,
+    staying: Flags | None,
 ) -> Spillovers:
-    evar = model.at(rows, columns)
+    """With `staying`, the other members' tails are no deeper than the deepest of those.
+
+    A failed bank's EVaR is frozen at its crash. Linking on that would lift `level` for good.
+    """
+
+    def capped(tails: Floats) -> Floats:
+        if staying is None or not staying.any():
+            return tails
+        deepest = np.abs(tails[:, staying]).max(axis=1, keepdims=True)
+        return tails.clip(-deepest, deepest)
+
+    evar = capped(model.at(rows, columns))
     teres = np.empty_like(evar)
     slopes = np.zeros((len(rows), len(columns), len(columns)))
     for at, (column, network) in enumerate(zip(columns, networks, strict=True)):
@@ -171,7 +201,7 @@ def _spillovers(
         output, slopes[:, at, sources] = network.evaluate(evar[:, sources] / scale[:, None])
         teres[:, at] = output * scale
     # The indices come from slopes as stored, so that an export reproduces them.
-    return Spillovers(evar, teres, np.round(slopes, SLOPE_DECIMALS))
+    return Spillovers(evar, capped(teres), np.round(slopes, SLOPE_DECIMALS))
 
 
 def _against_past(new: Floats, past: Past, ranked: list[float]) -> tuple[Floats, Floats]:

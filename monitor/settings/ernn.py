@@ -24,6 +24,7 @@ class ErnnSettings(Settings):
     min_rows: int = Field(250, ge=30)
     evar_window: int = Field(1000, ge=30, le=10_000)
     scale_by_volatility: bool = True
+    clip: float = Field(10, gt=0)
     align_closes: bool = True
 
     @model_validator(mode="after")

@@ -77,7 +77,7 @@ def panel_of(
     calendars = {code: store.cached_calendar(db, code, through, save=save) for code in codes}
     members = []
     for name, stored in closes.items():
-        seen = stored.days <= np.datetime64(through)
+        seen = stored.days <= np.datetime64(min(through, settings[name].delisted or through))
         known = Closes(stored.days[seen], stored.values[seen], stored.returns[seen])
         members.append(
             Member(name, known, calendars.get(settings[name].calendar or ""), settings[name])

@@ -1,5 +1,6 @@
 """Store what was found about a system's data, say who is in, and alert on what affects readings."""
 
+from dataclasses import replace
 from datetime import UTC, timedelta
 
 import numpy as np
@@ -10,7 +11,7 @@ from monitor.indices.membership import IDLE_LIMIT, Plan
 from monitor.indices.panel import Panel
 from monitor.indices.quality import Finding, Member, run_lengths
 from monitor.indices.readings import shock
-from monitor.settings.base import Severity
+from monitor.settings.base import SEVERITY_RANK, Severity
 from monitor.stages.context import Context
 from monitor.store.alerts import open_alerts
 from monitor.store.connection import Row
@@ -23,6 +24,7 @@ NEWS_DAYS = 7
 """How long a finding keeps its alert firing."""
 STALE_DAYS, STALE_DAYS_WITHOUT_CALENDAR = 3, 5
 SETTLE_HOURS = 1
+FEW_SERIES = 5
 
 # The kinds of finding that raise an alert: its rule and severity.
 ALERTS: dict[str, tuple[str, Severity]] = {
@@ -126,7 +128,7 @@ def _outsider_shocks(panel: Panel, plan: Plan) -> list[Finding]:
 
 
 def _news(context: Context, name: str, rule: str, findings: list[Row]) -> list[Condition]:
-    """One condition for each series, about its newest finding."""
+    """One condition for each series, led by its newest finding."""
     conditions: dict[str, Condition] = {}
     firing = {
         row["series"]: row
@@ -135,7 +137,12 @@ def _news(context: Context, name: str, rule: str, findings: list[Row]) -> list[C
     }
     for row in findings:
         alert, series = ALERTS.get(row["kind"]), row["series"]
-        if alert is None or alert[0] != rule or series in conditions:
+        if alert is None or alert[0] != rule:
+            continue
+        if newest := conditions.get(series):
+            detail = f"{newest.detail} Also on {row['date']}: {row['text']}."
+            worst = max(newest.severity, alert[1], key=SEVERITY_RANK.__getitem__)
+            conditions[series] = replace(newest, detail=detail[:1000], severity=worst)
             continue
         told = firing[series]["date"] if series in firing else ""
         conditions[series] = Condition(
@@ -166,7 +173,7 @@ def _remedy(finding: Row, system: str) -> str:
         case "missing_close":
             return (
                 "Readings are provisional until it arrives. "
-                f"If the market was shut, add holidays = [{day}] to {place}."
+                f"If the market was shut, give {place} a calendar, or holidays = [{day}]."
             )
     return "`monitor status` says which series are in the system, and why."
 
@@ -204,4 +211,12 @@ def _stale(context: Context, name: str, plan: Plan, news: list[Row]) -> list[Con
                     member.name,
                 )
             )
-    return conditions
+    if len(conditions) <= max(len(panel.members) / 2, FEW_SERIES):
+        return conditions
+    # An outage is one event. Those already told of a single series still get its resolution.
+    outage = Condition(
+        f"{context.config.title(name)}: prices have stopped for {len(conditions)} series",
+        "A calm reading cannot be trusted. `monitor status` gives each one's last close.",
+        name,
+    )
+    return [outage, *(one for one in conditions if one.subject in firing)]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from monitor.alerts.ledger import stable_id
+from monitor.alerts.ledger import forget_rule, stable_id
 from monitor.alerts.rules import apply_rule
 from monitor.errors import MonitorError
 from monitor.indices.crosschecks.daily import Extras, daily_crosschecks
@@ -72,10 +72,13 @@ def update_readings(context: Context, name: str, plan: Plan) -> None:
 
 def apply_rules(context: Context, name: str, unchanged_through: str, *, scored: bool) -> None:
     """Apply a system's rules on the early-warning probability if `scored`, or else all others."""
-    method = _method(context.config.systems[name])
+    method = stable_id(_method(context.config.systems[name]), context.panels[name].names)
+    watching = context.config.rules_of(name)
     with transaction(context.db):
-        for rule_name, rule in context.config.rules_of(name).items():
-            if rule.scored == scored:
+        for rule_name, rule in context.config.rules.items():
+            if rule_name not in watching:
+                forget_rule(context.db, name, rule_name)
+            elif rule.scored == scored:
                 apply_rule(context.ledger, name, rule_name, rule, unchanged_through, method)
 
 
@@ -133,6 +136,7 @@ def _past(context: Context, name: str, kept: str) -> Past:
         store.levels_through(context.db, name, kept),
         get_mark(context.db, "warm_up", name),
         last["link"],
+        last["fading"],
         *load_fit(context.db, last["fit_id"]),
     )
 

@@ -12,12 +12,24 @@ def save_change(db: Reader, change: Row, run_id: int) -> None:
     """Add a change, or bring back one that had been withdrawn."""
     db.execute(
         "insert or replace into alert_changes"
-        " values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, null)",
+        " values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, null, 1)",
         [
             *(change[name] for name in _KEY),
             *(change[name] for name in ("measured", "built_in", "announced", "late")),
             run_id,
         ],
+    )
+
+
+def reword_change(db: Reader, old: Row, new: Row, run_id: int) -> None:
+    """Give a change the figures of revised readings, and keep the words first published."""
+    earlier = old | {"id": f"{old['id']}.{old['version']}", "withdrawn_in": run_id}
+    marks = ", ".join(f":{name}" for name in earlier)
+    db.execute(f"insert or replace into alert_changes values ({marks})", earlier)
+    db.execute(
+        "update alert_changes set headline = :headline, detail = :detail, measured = :measured,"
+        " version = version + 1, run_id = :run_id where id = :id",
+        new | {"run_id": run_id},
     )
 
 

@@ -22,6 +22,7 @@ TABLES = (
     "deliveries",
     "findings",
     "prices",
+    "macro",
 )
 CHUNK_ROWS = 200_000
 _INTERNAL = ("is_current", "sequence")

@@ -14,7 +14,16 @@ from monitor.settings.rules import SERIES_MEASURES
 from monitor.store.connection import Reader, scalar
 
 MEMBER_MEASURE_DECIMALS = 6
-_SYSTEM_COLUMNS = ("snri", "level", "ratio", "percentile", "link_strength", "baseline", "link")
+_SYSTEM_COLUMNS = (
+    "snri",
+    "level",
+    "ratio",
+    "percentile",
+    "link_strength",
+    "baseline",
+    "link",
+    "fading",
+)
 
 
 @dataclass(frozen=True)
@@ -73,7 +82,7 @@ def save_block(
         reading = db.conn.execute(
             "insert into readings values (null, ?1, ?2,"
             " (select count(*) + 1 from readings where system = ?1 and date = ?2),"
-            " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, null)",
+            " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, null)",
             [
                 system,
                 day,

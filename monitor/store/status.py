@@ -9,6 +9,7 @@ from monitor.store.connection import Reader, Row, rows
 from monitor.store.findings import open_findings
 from monitor.store.outbox import delivery_counts
 from monitor.store.runs import last_run
+from monitor.store.scores import no_score_reason, warning_summary
 
 RECENT_DAYS = 30
 _ALERT_FIELDS = (
@@ -41,9 +42,21 @@ def status(db: Reader, config: Config, now: datetime) -> dict[str, Any]:
             }
             for name in config.systems
         },
+        "early_warning": _early_warning(db, config, run["through"]) if run else None,
         "alerts": alerts,
         "silences": active_silences(db, now),
         "deliveries": delivery_counts(db),
+    }
+
+
+def _early_warning(db: Reader, config: Config, day: str) -> Row | None:
+    if config.warning is None:
+        return None
+    if (summary := warning_summary(db, day)) is None:
+        return {"probability": None, "reason": no_score_reason(db, day)}
+    fields = ("date", "probability", "base_rate", "threshold", "provisional", "model")
+    return {name: getattr(summary.score, name) for name in fields} | {
+        "validated": summary.validated
     }
 
 

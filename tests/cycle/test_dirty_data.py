@@ -198,3 +198,35 @@ def test_the_wrong_file_is_alerted_and_the_right_one_undoes_it(live):
     live.write(CLEAN)
     live.update(EVE)
     assert live.export("indices").snri.to_numpy() == pytest.approx(before.to_numpy(), rel=1e-3)
+
+
+def test_when_most_closes_are_missing_the_reading_is_provisional(live):
+    live.prices.loc[DAY:, ["A", "B", "C"]] = np.nan
+    live.write(live.prices)
+    live.update(NEXT)
+    assert list(live.export("indices", "--from", EVE).provisional) == [0, 1, 1]
+    assert live.firing() == {("data_quality", name) for name in "ABC"}
+
+
+def test_a_renamed_series_is_never_counted_twice(live):
+    live.update("2019-05-29")
+    live.write(CLEAN.rename(columns={"B": "Z"}))
+    live.update("2019-06-28")
+    assert set(live.export("indices").members) == {4}
+    assert live.export("series", "--from", "2019-06-03").series.unique().tolist() == list("ACDZ")
+
+
+def test_two_suspect_moves_during_downtime_are_both_told(live, hook):
+    live.prices.loc[DAY:, "B"] *= 5
+    live.prices.loc["2019-05-20":, "B"] *= 5
+    live.write(live.prices)
+    live.update("2019-05-21")
+    (notice,) = hook.notices
+    assert "2019-05-20" in notice["headline"]
+    assert DAY in notice["detail"]
+
+
+def test_an_outage_of_many_series_is_one_alert(tmp_path):
+    project = Project(tmp_path, simulate("ABCDEFG")[:EVE], 'calendar = "XNYS"\nstart = 2019-05-01')
+    project.update("2019-05-17")
+    assert project.firing() == {("stale_data", "")}

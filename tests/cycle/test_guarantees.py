@@ -284,3 +284,83 @@ def test_a_cycle_cannot_go_back_before_what_is_stored(tmp_path):
     project.update("2019-06-28")
     with pytest.raises(InputError, match="before the last stored reading, 2019-06-28"):
         project.update("2019-06-03")
+
+
+def test_mending_a_run_without_readings_sends_no_old_alerts(tmp_path, hook):
+    project = Project(tmp_path, simulate(crash="2019-01-10"), "ernn.penalty = 0.5", webhook(hook))
+    project.update("2019-06-28")
+    project.configure(rest=webhook(hook))
+    project.update("2019-06-28")
+    assert "snri_spike" in set(project.export("alerts").rule)
+    assert {one["rule"] for one in hook.notices} == {"stage_failed"}
+
+
+def collapse(factor, day=CRASH):
+    prices = simulate()
+    prices.loc[day:, "B"] *= factor * prices.B.shift()[day] / prices.B[day]
+    return prices
+
+
+def test_a_late_shock_that_is_already_over_is_not_left_firing(tmp_path, hook):
+    whole = collapse(0.6)
+    whole.loc["2019-04-09":, "B"] *= 0.6
+    project = Project(
+        tmp_path,
+        whole.drop(columns="B").join(whole.B.drop(pd.Timestamp(CRASH))),
+        rest=webhook(hook),
+    )
+    project.step("2019-04-08", "2019-04-12")
+    project.write(whole)
+    project.update("2019-04-15")
+    last = [
+        one for one in hook.accepted[-1].json["data"]["notices"] if one["rule"] == "member_shock"
+    ]
+    assert [(one["state"], one["date"]) for one in last[:2]] == [
+        ("resolved", "2019-04-11"),
+        ("firing", CRASH),
+    ]
+
+
+def test_a_critical_alert_revised_down_is_corrected_for_those_who_heard_it(tmp_path, hook):
+    rules = "[rules.member_shock]\ncritical = 5\n[rules.snri_spike]\nenabled = false\n"
+    project = Project(
+        tmp_path, collapse(0.4), rest=rules + webhook(hook, extra='min_severity = "critical"')
+    )
+    project.update(CRASH)
+    project.write(collapse(0.92))
+    project.update(CRASH)
+    assert [one["kind"] for one in hook.notices] == ["alert", "correction"]
+
+
+def test_a_revision_rewords_an_alert_and_keeps_the_first_words(tmp_path):
+    project = Project(tmp_path, collapse(0.4))
+    project.update(CRASH)
+    project.write(collapse(0.9))
+    project.update(CRASH)
+    now, first = (
+        project.export("alerts", *options).query("rule == 'member_shock'")
+        for options in ([], ["--as-published"])
+    )
+    assert list(now.id) == list(first.id)
+    assert "fell 10.0%" in now.headline.item()
+    assert "fell 60.0%" in first.headline.item()
+    published = project.export("prices", "--as-published", "--from", CRASH).set_index("series")
+    assert pytest.approx(collapse(0.4).B[CRASH]) == published.close.B
+
+
+def test_excluding_a_failed_member_does_not_retract_its_true_alerts(tmp_path, hook):
+    project = Project(tmp_path, collapse(0.4), rest=webhook(hook))
+    project.update(CRASH)
+    project.update("2019-06-28")
+    sent = len(hook.requests)
+    project.configure('exclude = ["B"]', webhook(hook))
+    project.update("2019-06-28")
+    assert len(hook.requests) == sent
+
+
+def test_the_evening_after_a_midday_run_is_not_late(tmp_path, hook):
+    project = Project(tmp_path, simulate(), rest=webhook(hook))
+    project.update(CRASH)
+    project.write(simulate(crash=CRASH))
+    project.update(CRASH)
+    assert told(hook) == [(CRASH, "alert", "firing", False)]

@@ -110,3 +110,7 @@ def test_the_clean_files_lose_no_real_crash_day(shared_data, source):
         assert panel.return_frame[name][crashes.index].to_numpy() == pytest.approx(
             crashes.to_numpy(), abs=1e-5
         ), name
+
+
+def test_a_split_that_the_source_has_restated_is_not_applied_twice():
+    assert judged([99, 100, 101], splits={WEDNESDAY: 1.5})[0] == pytest.approx([100 / 99, 1.01])

@@ -144,3 +144,36 @@ def test_a_changed_close_changes_the_digest_from_its_day_on_and_not_before(at, n
 def test_unusable_input_is_refused_with_its_cause(prices, options, message):
     with pytest.raises(InputError, match=message):
         monitor.compute_indices(prices, **SMALL | options)
+
+
+def test_a_failed_member_leaves_no_step_and_no_lasting_lift():
+    quiet = simulate("ABCDEFGH", last="2019-12-31")
+    quiet.loc["2019-04-03":, "A"] = np.nan
+    failed = quiet.copy()
+    failed.loc["2019-04-02", "A"] *= 0.058
+    level, control = (
+        monitor.compute_indices(one, **SMALL).indices.set_index("date").level
+        for one in (failed, quiet)
+    )
+    assert level["2019-04-16"] / level["2019-04-15"] == pytest.approx(1, abs=0.1)
+    assert level["2019-04-16"] > 1.5 * control["2019-04-16"]
+    assert (level / control)["2019-08":].median() == pytest.approx(1, abs=0.1)
+
+
+def test_one_collapse_does_not_bend_the_later_networks():
+    calm = simulate("ABCDEF", last="2019-12-31")
+    fallen = calm.copy()
+    fallen.loc["2019-04-10":, "B"] *= 0.4
+    links, control = (
+        monitor.compute_indices(one, **SMALL).indices.set_index("date").link_strength
+        for one in (fallen, calm)
+    )
+    assert (links / control)["2019-07":].max() < 1.5
+
+
+def test_a_series_back_from_a_long_suspension_must_earn_its_place_again():
+    prices = simulate("ABC", "2015-01-01")
+    prices.loc["2016":"2018-10", "C"] = np.nan
+    table = monitor.compute_indices(prices, start="2018-10-01", **SMALL).indices.set_index("date")
+    assert list(table.index) == list(prices["2018-10":].index)
+    assert (table.members["2019-03-29"], table.members["2019-04-01"]) == (2, 3)

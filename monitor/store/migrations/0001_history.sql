@@ -85,6 +85,7 @@ create table readings (
   link_strength real not null,
   baseline real,
   link real not null,
+  fading real not null,
   members integer not null,
   provisional integer not null,
   digest text not null,
@@ -135,7 +136,9 @@ create table alert_changes (
   announced integer not null,
   late integer not null,
   run_id integer not null references runs,
-  withdrawn_in integer references runs
+  withdrawn_in integer references runs,
+  -- When a revision changes only the words, the old row is kept with "." and its version after the id.
+  version integer not null default 1
 );
 create index alerts_by_rule on alert_changes (system, rule, series, date);
 
@@ -243,8 +246,16 @@ create view crosschecks as select * from crosschecks_versions where is_current;
 create view prices as
 select date, system, name as series, close, log_return, run_id from closes join tracked_series on id = series_id;
 
+create view prices_versions as
+select date, system, name as series, close, log_return, run_id,
+  row_number() over (partition by series_id, date order by run_id) as version, is_current
+from (
+  select *, 1 as is_current from closes
+  union all select series_id, date, close, log_return, run_id, 0 from close_revisions
+) join tracked_series on id = series_id;
+
 create view alerts_versions as
-select id, date, system, rule, severity, state, series, headline, detail, late, built_in,
+select substr(id, 1, 12) as id, date, system, rule, severity, state, series, headline, detail, late, built_in, version,
   withdrawn_in is null as is_current, rowid as sequence
 from alert_changes;
 create view alerts as select * from alerts_versions where is_current;
