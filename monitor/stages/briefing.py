@@ -8,7 +8,7 @@ from monitor.stages.context import Context
 from monitor.stages.guard import guarded
 from monitor.store.alerts import open_alerts
 from monitor.store.database import transaction
-from monitor.store.history import latest_date
+from monitor.store.history import latest_date, reading_on
 from monitor.store.outbox import enqueue
 from monitor.store.runs import get_mark, set_mark
 
@@ -79,5 +79,14 @@ def _notice(
         kind="briefing",
         date=day,
         headline=f"{schedule.capitalize()} briefing on {day}: {state}",
-        detail=firing[0]["headline"] if firing else "",
+        detail=" ".join(_level(context, name) for name in systems or context.config.systems),
     )
+
+
+def _level(context: Context, system: str) -> str:
+    title, day = context.config.title(system), latest_date(context.db, system)
+    if not day:
+        return f"{title}: no reading."
+    reading = reading_on(context.db, system, day)
+    against = f", {reading['ratio']:.2f} times its recent norm" if reading["ratio"] else ""
+    return f"{title}: SNRI {reading['snri']:,.1f} on {day}{against}."

@@ -66,13 +66,14 @@ def why_it_moved(facts: SystemFacts, horizon: str) -> str:
         for eve, day in refits
     )
     dates = words.listed([words.long_date(day) for _, day in refits], 3)
+    refit = f"The model's refit{'s' * (len(refits) > 1)} on {dates}"
     if abs(step) < max(FLAT / 100 * then.snri, abs(now.snri - then.snri) / 10):
-        sentences.append(f"The model's refit on {dates} made little difference.")
+        sentences.append(f"{refit} made little difference.")
     else:
         sentences.append(
-            f"The refit of the model on {dates} moved it: link strength "
-            f"{'added' if step > 0 else 'took off'} {number(abs(step))} points at the refit, "
-            "which reflects new estimates as well as that day's prices."
+            f"{refit} moved it: link strength {'added' if step > 0 else 'took off'} "
+            f"{number(abs(step))} points then, which reflects new estimates as well as new "
+            "prices."
         )
     return " ".join(sentences)
 
@@ -100,11 +101,11 @@ def by_factor(facts: SystemFacts, horizon: str) -> Exhibit:
     drawn = bars([(0, start), *pairwise(accumulate([start, *exact])), (0, now)], totals=(0, 4))
     names = ["SNRI then", *FACTORS.values(), "SNRI now"]
     heads = [(name.capitalize(), 16) for name in facts.earlier]
-    moved = abs(facts.change(horizon)) >= FLAT
+    moved = 100 * abs(now / start - 1) >= FLAT
     return Exhibit(
         f"The {'rise' if now > start else 'fall'} comes mostly from {main_factor(facts, horizon)}"
         if moved
-        else f"The factors left SNRI much as it was a {horizon} ago",
+        else f"SNRI is much as it was a {horizon} ago",
         f"Change in points, split exactly by factor. Bars show the {horizon}.",
         table=Table(
             [("Over a", 27), *heads, ("", 73 - 16 * len(heads))],

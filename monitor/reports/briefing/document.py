@@ -10,14 +10,14 @@ from monitor.config import Config
 from monitor.errors import InputError
 from monitor.reports.briefing import early_warning, provenance, words
 from monitor.reports.briefing.checks import Checks, checks, checks_heading
-from monitor.reports.briefing.facts import SystemFacts, episodes
+from monitor.reports.briefing.facts import SystemFacts
 from monitor.reports.briefing.members import Members, members
 from monitor.reports.briefing.movement import Movement, movement
-from monitor.reports.briefing.standing import STATES, in_doubt
+from monitor.reports.briefing.standing import STATES, general_alerts, in_doubt
 from monitor.reports.briefing.summary import summary
 from monitor.settings.briefing import LOGO_TYPES, BriefingSettings
 from monitor.settings.systems import System
-from monitor.store.briefing import Edition, editions, nearest_dates
+from monitor.store.briefing import editions, nearest_dates
 from monitor.store.connection import Reader
 from monitor.store.scores import no_score_reason, warning_summary
 from monitor.templating import render
@@ -53,12 +53,14 @@ def briefing_html(
     facts = {
         name: SystemFacts(stood[name], config.title(name), config.rules_of(name)) for name in names
     }
+    # A system that had not begun by then is left out; one that failed to begin has an alert.
+    facts = {name: one for name, one in facts.items() if one.has_reading or one.open}
     chapters = {
         name: _chapter(one, config.systems[name]) for name, one in facts.items() if one.has_reading
     }
-    general = [one for one in episodes(stood[""].alert_changes()) if one.end is None]
-    verdicts = [chapters[name].checks.verdict if name in chapters else "" for name in names]
-    room = max(provenance.SHOWN_FINDINGS // len(names), 2)
+    general = general_alerts(stood[""])
+    verdicts = [chapters[name].checks.verdict if name in chapters else "" for name in facts]
+    room = max(provenance.SHOWN_FINDINGS // len(facts), 2)
     through = stood[""].through
     context = {
         "settings": config.briefing,
@@ -72,7 +74,7 @@ def briefing_html(
         "chapters": list(chapters.values()),
         "checks_heading": checks_heading([one.checks for one in chapters.values()]),
         "data": [(one.title, provenance.data_state(one, room)) for one in facts.values()],
-        "warning": _warning(config, stood),
+        "warning": _warning(config, facts),
     }
     return _render(config.briefing, context)
 
@@ -101,11 +103,11 @@ def _require_reading(db: Reader, systems: list[str], day: str, as_published: boo
     raise InputError(f"There is no reading for {day}. {remedy}")
 
 
-def _warning(config: Config, stood: dict[str, Edition]) -> dict[str, object] | None:
-    if config.warning is None or config.warning.system not in stood:
+def _warning(config: Config, facts: dict[str, SystemFacts]) -> dict[str, object] | None:
+    if config.warning is None or config.warning.system not in facts:
         return None
-    edition = stood[config.warning.system]
-    title = words.name(config.title(edition.system))
+    system = facts[config.warning.system]
+    edition, title = system.edition, system.title
     found = warning_summary(edition.db, edition.day, run=edition.run)
     if found is None:
         reason = no_score_reason(edition.db, edition.day) or "There was no score yet."

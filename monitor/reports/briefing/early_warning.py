@@ -34,7 +34,7 @@ class EarlyWarning:
 
 def early_warning(summary: WarningSummary, day: str) -> EarlyWarning:
     score = summary.score
-    dated = f"The score is of {words.long_date(score.date)}. " if score.date != day else ""
+    dated = f"The last day scored is {words.long_date(score.date)}. " if score.date != day else ""
     return EarlyWarning(
         heading=f"The chance of stress is {_against_base_rate(score)}",
         lead=f"This is the probability that {event_words(score)}. The base rate is how often "
@@ -59,11 +59,11 @@ def event_words(score: Score) -> str:
 def score_status(summary: WarningSummary) -> str:
     score, sentences = summary.score, []
     if score.provisional:
-        sentences.append("It is provisional until the month ends.")
+        sentences.append("The score is provisional until the month ends.")
     if score.origin == "walk_forward":
-        sentences.append("It was computed later, by a model trained on earlier months.")
+        sentences.append("The score was computed later, by a model trained on earlier months.")
     elif not summary.validated:
-        sentences.append("The model has not been validated.")
+        sentences.append("It comes from an unvalidated model.")
     return " ".join(sentences)
 
 
@@ -107,7 +107,7 @@ def _waterfall(score: Score) -> Exhibit:
         [*line, bar, number(100 * chance, 1, "%")]
         for line, bar, chance in zip(lines, drawn, [*chances, score.probability], strict=True)
     ]
-    unusual = [f"'{words.name(one.title)}'" for one in score.drivers if one.outside_range]
+    unusual = [f"'{words.name(one.title)}'" for one in used if one.outside_range]
     return Exhibit(
         f"The input that {'raises' if used[0].shap > 0 else 'lowers'} it most: {steps[0][0]}"
         if used
@@ -119,6 +119,7 @@ def _waterfall(score: Score) -> Exhibit:
             strong_rows=(0, len(rows) - 1),
         ),
         note="SHAP values explain the model, and show no cause. Figures are rounded."
+        + " In log-odds, +0.69 doubles the odds." * (score.shap_unit == "log-odds")
         + (
             " The score is less sure than usual, as the model was not trained on values like "
             f"the present ones of {words.listed(unusual, 3)}."
@@ -174,9 +175,10 @@ def _history(history: list[Row]) -> Exhibit:
     now, earlier = table.iloc[-1], table["probability"].iloc[:-1]
     side = "above" if now["probability"] > now["threshold"] else "below"
     lower, higher = (earlier > now["probability"]).sum(), (earlier < now["probability"]).sum()
-    rank = f"lower than {lower}" if lower > higher else f"higher than {higher}"
+    rank, passed = ("lower", lower) if lower > higher else ("higher", higher)
+    some = "all" if passed == len(earlier) else f"{passed} of"
     return Exhibit(
-        f"It is {side} the alert threshold of {percent(now['threshold'])}, and {rank} of "
+        f"It is {side} the alert threshold of {percent(now['threshold'])}, and {rank} than {some} "
         f"{len(earlier)} earlier scores",
         "Month-end scores, each from a model that had not seen that month. "
         "Only a month-end score raises the alert.",
@@ -217,6 +219,7 @@ def _record(summary: WarningSummary) -> Exhibit:
             note=summary.score.biases,
         )
     names = ["This model", *(words.name(row["name"]) for row in record[1:])]
+    reference = next(words.name(row["name"]) for row in record if row["model"] == "indicator")
     columns = ("auc", "onset_auc", "brier_skill")
     first, last = (words.month_of(f"{month}-01") for month in record[0]["period"].split(" to "))
     return Exhibit(
@@ -232,6 +235,6 @@ def _record(summary: WarningSummary) -> Exhibit:
             strong_rows=(0,),
         ),
         note="AUC: 0.5 is a coin toss and 1 is perfect. Onsets: only months that follow calm ones. "
-        "Brier skill: above 0, the probabilities were more accurate than those from the single "
-        f"indicator. Persistence: stress in the last three months. {summary.score.biases}",
+        f"Brier skill: above 0, the probabilities were more accurate than those of '{reference}'. "
+        f"Persistence: stress in the last three months. {summary.score.biases}",
     )

@@ -65,7 +65,7 @@ def recent_chart(facts: SystemFacts, months: int, plot: Plot) -> Exhibit:
     # On a linear scale, a crisis would flatten the thresholds against the axis.
     log_scale = bool(snri.max() > LOG_RANGE * snri.min()) and all(line[1] > 0 for line in lines)
     chart = Timeline(plot, [snri, *(norm * times for _, times, _ in lines)], log=log_scale)
-    chart.shade(_spans(facts, "ratio"), "Spike alert open" if wide else "Alert open")
+    chart.shade(_spans(facts, "ratio"), "Spike alert")
     chart.axes()
     for pen, times, meaning in lines:
         chart.line(
@@ -99,12 +99,12 @@ def _spans(facts: SystemFacts, measure: str) -> list[tuple[str, str]]:
 def _history_chart(facts: SystemFacts) -> Exhibit:
     snri, plot = facts.comparable, Plot(FULL_WIDTH, 130)
     chart = Timeline(plot, [snri], log=True)
-    chart.shade(_spans(facts, "ratio"), "Spike alert open")
+    chart.shade(_spans(facts, "ratio"), "Spike alert")
     chart.axes()
     if high := _spans(facts, "percentile"):
         edges = (chart.x(span) for span in high)
         plot.draw("strip", ([(a, 3), (max(b, a + 1.2), 3)] for a, b in edges))
-        plot.key["strip"] = "High-level alert open"
+        plot.key["strip"] = "High-level alert"
     rule = facts.rule_on("percentile")
     if rule and 0 < rule.threshold < 100 and not isnan(facts.today["percentile"]):
         level = pd.Series(snri.quantile(rule.threshold / 100), snri.index[[0, -1]])
@@ -148,11 +148,10 @@ def _nearest_episodes(facts: SystemFacts) -> Exhibit:
         ]
         for one, snri in past[:SHOWN_EPISODES]
     ]
-    below = facts.today["snri"] < min(snri.max() for _, snri in past)
+    title = f"The nearest past episode began in {words.month_of(past[0][0].start)}"
+    sides = {"below" if snri.max() < facts.today["snri"] else "above" for _, snri in past}
     return Exhibit(
-        "Every past episode peaked above today's level"
-        if below
-        else f"The nearest past episode began in {words.month_of(past[0][0].start)}",
+        f"Every past episode peaked {sides.pop()} today's level" if len(sides) == 1 else title,
         f"Past spike alerts whose peak was nearest to today's {number(facts.today['snri'])}.",
         table=Table(
             [

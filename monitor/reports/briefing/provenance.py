@@ -51,8 +51,9 @@ def data_state(facts: SystemFacts, finding_room: int) -> DataState:
         named = [
             f"{facts.label(row['name'])} ({why})" for row, why in zip(out, reasons, strict=True)
         ]
-        members += f" Not counted: {words.listed(named, 4)}."
-        sentence += f" {len(out)} more series {'is' if len(out) == 1 else 'are'} not counted."
+        members += f" Left out: {words.listed(named, 4)}."
+        names = words.listed([facts.label(row["name"]) for row in out], 2)
+        sentence += f" {names} {'is' if len(out) == 1 else 'are'} not counted."
     findings = _findings(facts, finding_room)
     if not findings and not problem:
         members += f" No fault was found in the last {RECENT_DAYS} days."

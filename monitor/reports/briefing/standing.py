@@ -7,9 +7,10 @@ from math import isnan
 
 from monitor.indices.closes import simple_change
 from monitor.reports.briefing import words
-from monitor.reports.briefing.facts import Episode, SystemFacts
+from monitor.reports.briefing.facts import Episode, SystemFacts, episodes
 from monitor.settings.base import SEVERITY_RANK
 from monitor.settings.rules import Rule
+from monitor.store.briefing import Edition
 
 LONGEST_HOLIDAY = 4
 """Calendar days by which a system's last reading may trail the briefing and still be current."""
@@ -49,7 +50,7 @@ _FAULTS = {
     "suspect_price": "a suspect price",
     "model_failed": "a failed model",
 }
-_PRESENTATION_STAGES = ("briefing", "PDF")
+_OWN_FAILURES = (("stage_failed", "briefing"), ("stage_failed", "PDF"))
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,15 @@ class AlertLine:
     text: str
 
 
+def general_alerts(edition: Edition) -> list[Episode]:
+    """The open alerts that are about no system. A briefing in hand disproves its own failure."""
+    return [
+        alert
+        for alert in episodes(edition.alert_changes())
+        if alert.end is None and (alert.last["rule"], alert.last["series"]) not in _OWN_FAILURES
+    ]
+
+
 def is_risk(alert: Episode) -> bool:
     """Whether an alert is about the markets, and not about the monitor or its data."""
     return not alert.last["built_in"] or alert.last["rule"] == "outsider_shock"
@@ -67,8 +77,7 @@ def is_risk(alert: Episode) -> bool:
 
 def is_fault(alert: Episode) -> bool:
     """Whether an alert puts the readings in doubt."""
-    rule, subject = alert.last["rule"], alert.last["series"]
-    return rule in _FAULTS and not (rule == "stage_failed" and subject in _PRESENTATION_STAGES)
+    return alert.last["rule"] in _FAULTS
 
 
 def fault_words(alerts: list[Episode]) -> str:
@@ -120,8 +129,13 @@ def alert_lines(systems: list[SystemFacts], general: list[Episode]) -> list[Aler
             group = sorted(same, key=lambda one: -SEVERITY_RANK[one.last["severity"]])
             severity, since = group[0].last["severity"], min(one.start for one in group)
             title = RULE_TITLES.get(rule, words.name(rule.replace("_", " "), 30))
-            line = AlertLine(severity, title, words.short_date(since), _text(facts, group))
-            found.append(((-SEVERITY_RANK[severity], not is_risk(group[0])), line))
+            text = _text(facts, group)
+            if len(systems) == 1:
+                text = text.removeprefix(f"{systems[0].title}: ")
+                text = text.replace("the ", "The ", 1) if text.startswith("the ") else text
+            line = AlertLine(severity, title, words.short_date(since), text)
+            urgency = -SEVERITY_RANK[severity], not is_risk(group[0]), bool(group[0].last["series"])
+            found.append((urgency, line))
     return [line for _, line in sorted(found, key=lambda pair: pair[0])]
 
 
@@ -141,27 +155,25 @@ def _rule(alert: Episode) -> str:
 
 
 def _text(facts: SystemFacts | None, group: list[Episode]) -> str:
-    first = group[0].last
+    first, others = group[0].last, [one.last["series"] for one in group[1:]]
     headline = words.name(first["headline"].rstrip("."), 200)
-    if facts and facts.has_reading and facts.episodes_on("ratio")[-1:] == group:
+    if facts is None:
+        return headline + (f", and {len(others)} more of this kind." if others else ".")
+    if facts.has_reading and facts.episodes_on("ratio")[-1:] == group:
         return _spike_text(facts, facts.rules[first["rule"]])
-    if facts is None or len(group) == 1:
-        more = f", and {len(group) - 1} more of this kind" if len(group) > 1 else ""
-        # The headline was written on that day, and its figures are not today's.
-        old = facts is not None and is_risk(group[0]) and first["date"] != facts.edition.day
-        return f"{headline}{more}" + (
-            f" (as of {words.short_date(first['date'])})." if old else "."
-        )
-    if facts.measure_of(group[0]) == "shock" and len(falls := sharp_falls(facts)) == len(group):
+    falls = sharp_falls(facts) if facts.measure_of(group[0]) == "shock" else []
+    if others and len(falls) == len(group):
         return f"{facts.title}: {len(falls)} members fell sharply: {words.listed(falls, 4)}."
-    others = [facts.label(one.last["series"]) for one in group[1:]]
-    return f"{headline}. Also {words.listed(others, 3)}."
+    if is_risk(group[0]) and first["date"] != facts.edition.day:
+        headline += f" (as of {words.short_date(first['date'])})"
+    also = words.listed([facts.label(series) for series in others], 3)
+    return f"{headline}. Also {also}." if also else f"{headline}."
 
 
 def _spike_text(facts: SystemFacts, rule: Rule) -> str:
     """Today's figure, since the headline of weeks ago would contradict the table above it."""
-    days = f"{rule.clear_days} readings in a row" if rule.clear_days > 1 else "a reading"
+    days = f"{rule.clear_days} straight days" if rule.clear_days > 1 else "a day"
     return (
-        f"{facts.title}: SNRI is {words.multiple(facts.today['ratio'])} its norm. The alert began "
-        f"above {rule.threshold:g}, and ends after {days} below {rule.clear or rule.threshold:g}."
+        f"{facts.title}: SNRI is {words.multiple(facts.today['ratio'])} its norm. The rule fires "
+        f"above {rule.threshold:g} and ends after {days} below {rule.clear or rule.threshold:g}."
     )

@@ -54,12 +54,13 @@ def _finding(facts: SystemFacts) -> str:
     alerts = [alert for alert in facts.open if is_risk(alert)]
     measures = [facts.measure_of(alert) for alert in alerts]
     spike = facts.rule_on("ratio")
-    if spike and "ratio" in measures and facts.has_reading:
-        if facts.today["ratio"] > spike.threshold:
-            return "systemic risk has risen sharply"
-        return "systemic risk is still on alert after a spike"
+    spiking = spike is not None and "ratio" in measures and facts.has_reading
+    if spike and spiking and facts.today["ratio"] > spike.threshold:
+        return "systemic risk has risen sharply"
     if "percentile" in measures:
-        return "systemic risk remains high"
+        return "systemic risk is high"
+    if spiking:
+        return "systemic risk has eased but is still on alert"
     if shocked := [one.last["series"] for one in alerts if facts.measure_of(one) == "shock"]:
         who = facts.label(shocked[0]) if len(shocked) == 1 else f"{len(shocked)} members"
         return f"{who} fell sharply"
@@ -68,18 +69,16 @@ def _finding(facts: SystemFacts) -> str:
     return f"{words.count(len(alerts), 'risk alert')} {'is' if len(alerts) == 1 else 'are'} open"
 
 
-def story(lead: SystemFacts, verdict: str, others: list[SystemFacts]) -> list[str]:
+def story(lead: SystemFacts, verdict: str, others: list[SystemFacts], *, named: bool) -> list[str]:
     """Four sentences on the leading system, and one on the others."""
     moved = _what_moved(lead, "the systemic risk index (SNRI)")
-    since = _since(lead)
-    if falls := sharp_falls(lead):
-        since = f"{words.listed(falls, 2)} fell sharply; {since[0].lower()}{since[1:]}"
-    sentences = [f"{moved}{_why(lead)}.", _how_unusual(lead, verdict), since, _who(lead)]
+    moved = f"{lead.title}: {moved}" if named else f"T{moved[1:]}"
+    sentences = [f"{moved}{_why(lead)}.", _how_unusual(lead, verdict), _since(lead), _who(lead)]
     if len(others) == 1:
         other = others[0]
         first, exposed = other.now.members[0], max(other.now.members, key=lambda one: one.sfi)
         sentences.append(
-            f"{_what_moved(other, 'SNRI')}; "
+            f"{other.title}: {_what_moved(other, 'SNRI')}; "
             f"{first.label} contributes most ({words.percent(first.share)}) and "
             f"{'' if exposed is first else exposed.label + ' '}is the most exposed."
         )
@@ -97,14 +96,16 @@ def _what_moved(facts: SystemFacts, index: str) -> str:
     changes = [change_words(facts, horizon) for horizon in spans]
     if len(spans) == 2 and all(abs(facts.change(horizon)) < FLAT for horizon in spans):
         changes = ["little changed in a day or a month"]
-    return f"{facts.title}: {index} {stands}{', ' * bool(changes)}{words.listed(changes)}"
+    return f"{index} {stands}{', ' * bool(changes)}{words.listed(changes)}"
 
 
 def _why(facts: SystemFacts) -> str:
     if facts.horizon != "month" or abs(facts.change("month")) < FLAT:
         return ""
-    factor = main_factor(facts, "month")
-    return f", mostly through {PLAIN_FACTORS.get(factor, factor)}"
+    # The change is given like for like, which the split is not when the members differ.
+    if facts.reading(facts.earlier["month"]).by_name.keys() != facts.now.by_name.keys():
+        return " (leaving out a change of members)"
+    return f", mostly through {PLAIN_FACTORS[main_factor(facts, 'month')]}"
 
 
 def _how_unusual(facts: SystemFacts, verdict: str) -> str:
@@ -126,9 +127,14 @@ def _since(facts: SystemFacts) -> str:
     on_index = [*spikes, *facts.episodes_on("percentile")]
     starts = [one.start for one in on_index if one.end is None]
     if not starts:
-        if last := max((one.end or "" for one in on_index), default=""):
-            return f"The last alert on the index ended on {words.long_date(last)}."
-        return "The index has never been on alert."
+        last = max((one.end or "" for one in on_index), default="")
+        quiet = (
+            f"last alert on the index ended on {words.long_date(last)}"
+            if last
+            else "index has never been on alert"
+        )
+        falls = words.listed(sharp_falls(facts), 2)
+        return f"{falls} fell sharply; the {quiet}." if falls else f"The {quiet}."
     since = (
         "The index went on alert with this reading"
         if min(starts) == facts.date

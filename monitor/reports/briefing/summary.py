@@ -73,7 +73,7 @@ def summary(systems: list[SystemFacts], general: list[Episode], verdicts: list[s
     page = Summary(
         state=state,
         headline=headline(state, [facts for facts, _ in ranked], general),
-        sentences=story(*read[0], [facts for facts, _ in read[1:]]),
+        sentences=story(*read[0], [facts for facts, _ in read[1:]], named=len(systems) > 1),
         lines=[_line(facts) for facts in systems],
         restated=any(
             facts.history.at[day, "link"] != facts.today["link"]
@@ -127,7 +127,7 @@ def _spare_lines(page: Summary) -> float:
         + sum(max(lines(line.title, 24), 2) for line in page.lines)
         + sum(0.9 * max(lines(alert.text, 88), 2) for alert in page.alerts)
     )
-    return (ROOM_IN_LINES if len(page.lines) > 1 else ROOM_IN_LINES - 4) - used
+    return (ROOM_IN_LINES if len(page.lines) > 1 else ROOM_IN_LINES - 2.5) - used
 
 
 def _charts(systems: list[SystemFacts]) -> list[Exhibit]:

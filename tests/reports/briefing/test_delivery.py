@@ -53,6 +53,9 @@ def test_each_schedule_sends_once_a_period(project, quick_pdf):
             name: [one["date"][5:] for one in hook.notices if one["kind"] == "briefing"]
             for name, hook in hooks.items()
         }
+    snri = project.export("indices", "--system", "t").set_index("date")["snri"]["2019-06-10"]
+    assert weekly.notices[0]["headline"] == "Weekly briefing on 2019-06-10: no alert is open"
+    assert weekly.notices[0]["detail"].startswith(f"Insurers: SNRI {snri:.1f} on 2019-06-10")
     assert sent == {
         "daily": ["06-06", "06-07", "06-10", "06-11", "06-28"],
         "weekly": ["06-10", "06-28"],
@@ -87,6 +90,8 @@ def test_when_the_pdf_fails_the_alert_goes_out_with_the_web_page(project, monkey
         monkeypatch.setattr(pdf, "html_to_pdf", str.encode)
         assert project.update("2019-06-06").ok
     assert ("stage_failed", "PDF") not in project.firing()
+    recovered = project.config.state / "briefings" / "briefing-2019-06-06.pdf"
+    assert b"stage failed" not in recovered.read_bytes()
 
 
 def test_when_no_briefing_can_be_made_the_alert_goes_out_and_says_so(project):

@@ -116,6 +116,7 @@ def test_a_change_of_members_is_its_own_part_and_no_rise(crashed):
     assert numbers_after("Membership", text, 3)[2] > 0
     assert f"{indices['level'].pct_change().iloc[1]:+.0%} since" in text
     assert "restated for today's members" in text
+    assert "(leaving out a change of members)" in text
 
 
 def test_the_five_markets_in_calm_and_in_crisis(shared_data, tmp_path):

@@ -74,6 +74,7 @@ def test_a_failed_system_is_shown_as_such_beside_a_sound_one(project):
     assert re.search(r"Insurers Not confirmed [\d.]+ on 5 Jun 2019", text)
     assert "Funds: there is no reading up to this date" in text
     assert "Insurers (last reading: 5 Jun 2019)" in text
+    assert "Funds" not in page_of(project, CALM_DAY)
 
 
 def test_the_first_days_of_a_history_have_no_holes(crashed):
@@ -130,7 +131,7 @@ def test_the_early_warning_is_as_stored_and_its_waterfall_adds_up(tmp_path):
     score = project.export("scores").iloc[-1]
     pages = pdf_pages(html_to_pdf(page_of(project, "2009-01-15")))
     assert f"{score.probability:.0%} against a base rate of {score.base_rate:.0%}" in pages[0]
-    assert "not been validated" in pages[0]
+    assert "unvalidated" in pages[0]
 
     waterfall = pages[3].split("So far")[1].split("Calibration")[0]
     steps = re.findall(r"(?<!\S)([-+]?\d+\.\d\d) (\d+\.\d)%", waterfall)
@@ -146,5 +147,5 @@ def test_the_early_warning_is_as_stored_and_its_waterfall_adds_up(tmp_path):
 def test_without_a_model_it_says_why(project):
     project.add('[warning]\nsystem = "s"')
     project.update("2019-06-06")
-    assert "No score Lenders. There is no model yet" in words_of(page_of(project, "2019-06-06"))
+    assert "No score There is no model yet" in words_of(page_of(project, "2019-06-06"))
     assert "Early warning" not in page_of(project, "2019-06-06", systems=("t",))
