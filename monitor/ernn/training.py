@@ -160,7 +160,7 @@ class Sample:
         if n_jobs == 1:
             work(slice(None))
         else:
-            batch = -(-len(starts) // (5 * n_jobs))
+            batch = -(-len(starts) // (10 * n_jobs))  # small, so that the threads end together
             with ThreadPoolExecutor(n_jobs) as pool:
                 list(pool.map(work, (slice(at, at + batch) for at in range(0, len(starts), batch))))
         return found
