@@ -39,7 +39,7 @@ def _stopping(data: Path, folder: Path) -> Iterator[tuple[str, str]]:
         "[alerts]\nallow_unrouted = true\n[service]\nport = 0\n"
     )
     waits = []
-    for seconds in (1, 3, 5, 8):
+    for seconds in (2, 4, 7, 10):
         with subprocess.Popen([*MONITOR, "run", "-c", config], stderr=subprocess.DEVNULL) as daemon:
             time.sleep(seconds)
             daemon.terminate()
