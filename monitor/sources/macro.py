@@ -45,12 +45,22 @@ class MacroSources:
             "yahoo": yahoo_closes,
         }
 
-    def values(self, name: str, series: MacroSeries, start: date, through: date) -> pd.Series:
+    def values(
+        self,
+        name: str,
+        series: MacroSeries,
+        start: date,
+        through: date,
+        last_stored: date = date.min,
+    ) -> pd.Series:
         """A provider's values within the span, or all of a file's."""
         if series.file is not None:
             table = read_series(series.file, series, name)
             values = table.series[name]
-            return values[np.isfinite(values) & (values.index != table.unfinished)]
+            # A file that stops short of what is stored, in mid-line, is still being written.
+            if table.unfinished is not None and table.unfinished.date() < last_stored:
+                values = values.drop(table.unfinished, errors="ignore")
+            return values[np.isfinite(values)]
         values = self._providers[series.source](series.code, start, through)
         # Yahoo writes a missing close as zero. A yield can be negative.
         return values[values != 0] if series.yahoo else values

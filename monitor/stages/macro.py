@@ -74,7 +74,7 @@ def _update(
         else:
             start = recent
     else:
-        values = clients.values(before.name, series, start, through)
+        values = clients.values(before.name, series, start, through, span[1] if span else date.min)
 
     pulled.spacing = sources.usual_spacing(values.index, before.spacing)
     stored = store.latest_values(db, before, start)

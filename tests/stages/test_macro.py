@@ -187,6 +187,15 @@ def test_history_added_at_the_start_of_a_file_counts_from_its_lag(site):
     assert site.vintages("x", "2000-01-01") == [(1, "2000-02-12")]
 
 
+def test_a_last_line_without_a_break_counts_but_a_half_written_file_revises_nothing(site):
+    site.wanted, path = {"x": FILE}, site.folder / "rate.csv"
+    path.write_text("date,value\n2019-10-01,3.5\n2019-11-01,3.501\n2019-12-01,3.6")
+    site.cycle("2020-02-01")
+    path.write_text("date,value\n2019-10-01,3.5\n2019-11-01,3.50")
+    site.cycle("2020-02-02")
+    assert load_macro(site.db, "x")["value"].tolist() == [3.5, 3.501, 3.6]
+
+
 def test_an_unchanged_file_is_not_parsed_again_yet_its_values_come_due(site, monkeypatch):
     site.wanted = {"x": FILE}
     site.cycle("2020-02-11")
