@@ -184,8 +184,10 @@ def test_it_ends_with_the_readings_of_a_clean_backfill(year, table, keys, values
 
 
 def test_it_ends_with_the_alerts_and_macro_values_of_a_clean_backfill(year):
+    # The early warning is left out: a backfill trains a model of its own, a year newer.
     for sql in (
-        "select date, system, rule, series, severity, state from alerts where not built_in",
+        "select date, system, rule, series, severity, state from alerts"
+        " where not built_in and rule != 'early_warning'",
         "select series, date, value from macro",
     ):
         live, clean = (set(query(one, sql).itertuples(False)) for one in (year.live, year.clean))
