@@ -23,12 +23,10 @@ _FAULTS = (*FAILURE_RULES, "stale_data")
 
 def health_problems(config: Config, now: datetime) -> list[str]:
     """A sentence for each thing that an operator has to see to. None means healthy."""
-    problems = routing_problems(config)
+    problems = routing_problems(config) + disk_problems(config)
     try:
         with read_database(config.database) as db:
             problems += _cycle_problems(db, now) + _delivery_problems(db, config)
-        if (free := shutil.disk_usage(config.state).free // 10**6) < LEAST_FREE_MB:
-            problems.append(f"Only {free} MB are free for {config.state}: make room.")
     except InputError as error:
         problems.append(str(error))
     except (sqlite3.Error, OSError) as error:
@@ -43,6 +41,16 @@ def routing_problems(config: Config) -> list[str]:
         f"No channel would get these alerts: {', '.join(unrouted)}. Add one under [channels], "
         "or set allow_unrouted = true under [alerts] if that is intended."
     ]
+
+
+def disk_problems(config: Config) -> list[str]:
+    try:
+        free = shutil.disk_usage(config.state).free // 10**6
+    except OSError:
+        return []  # Reading the database will say why.
+    if free >= LEAST_FREE_MB:
+        return []
+    return [f"Only {free} MB are free for {config.state}: make room."]
 
 
 def _cycle_problems(db: Reader, now: datetime) -> list[str]:

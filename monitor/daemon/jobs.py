@@ -18,6 +18,7 @@ from monitor.daemon.distress import Distress
 from monitor.daemon.heartbeat import ping
 from monitor.daemon.monthly import back_up_if_due
 from monitor.errors import InputError, MonitorError
+from monitor.health import disk_problems
 from monitor.progress import Progress, no_progress
 from monitor.settings.service import TimeOfDay
 
@@ -117,6 +118,8 @@ class Daemon:
                 raise
             expected = isinstance(error, MonitorError | sqlite3.Error | OSError)
             cause = str(error) if expected else f"{type(error).__name__}: {error}"
+            # SQLite reports a full disk as an I/O error, which reads like damage.
+            cause = " ".join([*disk_problems(self.config), cause])
             logger.error("the monitor cannot run: %s", cause, exc_info=not expected)
             self._heartbeat_owed = False
             self._plan_retry()

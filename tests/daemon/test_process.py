@@ -113,6 +113,7 @@ def test_a_first_run_with_nothing_usable_ends_it_and_leaves_no_state(project, ow
     assert not project.config.state.exists()
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning:joblib")  # It notes the abandoned fits.
 def test_a_stop_interrupts_a_backfill_without_an_alert_and_the_next_run_finishes_it(project, hook):
     worker = Worker()
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any
 
-from monitor.alerts.channels.wording import Entry, closing_lines, entry
+from monitor.alerts.channels.wording import Entry, closing_lines, entries_of
 from monitor.alerts.message import Message
 
 Layout = Callable[[list[Entry], list[str]], dict[str, Any]]
@@ -34,7 +34,7 @@ def teams_body(message: Message, briefings: Sequence[str]) -> bytes:
 
 def _fitted(layout: Layout, limit: int, message: Message, briefings: Sequence[str]) -> bytes:
     """As many of the notices as fit in `limit` bytes, and always the first."""
-    entries = [entry(notice) for notice in message.notices[:_MOST_NOTICES]]
+    entries = entries_of(message, _MOST_NOTICES)
     while True:
         content = layout(entries, closing_lines(message, len(entries), briefings))
         body = json.dumps(content, ensure_ascii=False).encode()

@@ -7,7 +7,7 @@ from email.message import EmailMessage
 from email.policy import SMTP
 from urllib.parse import quote
 
-from monitor.alerts.channels.wording import closing_lines, entry, one_line
+from monitor.alerts.channels.wording import closing_lines, entries_of, one_line
 from monitor.alerts.message import Attachment, Message
 from monitor.settings.channels import EmailChannel
 from monitor.templating import render
@@ -27,7 +27,7 @@ def compose(
     mail["Message-ID"] = f"<{quote(message.id, safe='')}@{channel.sender.partition('@')[2]}>"
     mail["Auto-Submitted"] = "auto-generated"
 
-    entries = [entry(notice) for notice in message.notices[:_MOST_NOTICES]]
+    entries = entries_of(message, _MOST_NOTICES)
     closing = closing_lines(message, len(entries))
     if attachments:
         closing.append(one_line(f"Attached: {', '.join(item.filename for item in attachments)}"))

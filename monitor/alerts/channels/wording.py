@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from monitor.alerts.message import Message, Notice
 
@@ -26,7 +27,16 @@ def one_line(text: str, limit: int = 1000) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
-def entry(notice: Notice) -> Entry:
+def entries_of(message: Message, most: int) -> list[Entry]:
+    """The first notices. On a crash day many share one detail, which is not repeated."""
+    entries = [_entry(notice) for notice in message.notices[:most]]
+    return entries[:1] + [
+        replace(entry, detail="") if entry.detail == before.detail else entry
+        for before, entry in pairwise(entries)
+    ]
+
+
+def _entry(notice: Notice) -> Entry:
     marks = ["late"] if notice.late else []
     if notice.kind in ("correction", "reminder"):
         marks.append(notice.kind)

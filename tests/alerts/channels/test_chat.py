@@ -65,7 +65,8 @@ def test_markup_stays_text_in_teams():
 @example("\U0001f3e6", 3000, 300)
 def test_any_message_fits_the_limits(piece, repeats, count):
     text = "A" + piece * repeats
-    sent = message(*[notice(headline=text, detail=text, series=text)] * count, note=text)
+    notices = [notice(headline=text, detail=f"{n}{text}", series=text) for n in range(count)]
+    sent = message(*notices, note=text)
     assert len(teams_body(sent, [text])) < 20_000
     texts = slack_texts(slack_body(sent, [text]))
     assert len(texts) <= 50
@@ -74,7 +75,9 @@ def test_any_message_fits_the_limits(piece, repeats, count):
 
 @pytest.mark.parametrize("body", [slack_body, teams_body])
 def test_what_is_left_out_is_counted(body):
-    text = body(message(*(notice(id=f"n{n}", detail="x" * 900) for n in range(300))), []).decode()
+    text = body(
+        message(*(notice(id=f"n{n}", detail=f"{n}".ljust(900, "x")) for n in range(300))), []
+    ).decode()
     shown = text.count("alert n")
     assert 1 < shown < 20
     assert f"{300 - shown} more not shown" in text

@@ -146,3 +146,8 @@ def test_a_long_message_says_how_many_are_left_out():
 )
 def test_notices_out_of_the_ordinary_are_marked(changes, mark):
     assert composed(message(notice(**changes))).body().startswith(mark + HEADLINE)
+
+
+def test_a_detail_shared_by_neighbouring_notices_is_given_once():
+    text = composed(message(notice(), notice(), notice(), notice(detail="Other."))).body()
+    assert (text.count(HEADLINE), text.count(DETAIL), text.count("Other.")) == (4, 1, 1)
