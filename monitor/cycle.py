@@ -20,6 +20,7 @@ from monitor.stages.fetch import YahooPrices
 from monitor.stages.guard import guarded
 from monitor.stages.readings import update_readings
 from monitor.store.alerts import open_alerts
+from monitor.store.connection import is_first_run, require_history
 from monitor.store.database import open_database, save_copy, transaction, writer_lock
 from monitor.store.history import latest_date
 from monitor.store.runs import finish_run, last_run, start_run
@@ -46,8 +47,11 @@ def run_cycle(
     """
     today = now.astimezone(config.schedule.zone).date()
     first = (
-        None if config.database.exists() else _first_ingest(config, now, through or today, progress)
+        _first_ingest(config, now, through or today, progress)
+        if is_first_run(config.database)
+        else None
     )
+    require_history(config.database)
     with writer_lock(config.state), open_database(config.database) as db:
         day = _last_day(db, config, through, today)
         context = Context(config, db, now, day, first or start_run(db, now, day), progress)
@@ -75,6 +79,7 @@ def run_cycle(
 
 def deliver_outbox(config: Config, now: datetime) -> CycleReport:
     """Retry the messages that are due, between cycles."""
+    require_history(config.database)
     with writer_lock(config.state), open_database(config.database) as db:
         if run := last_run(db):
             through = date.fromisoformat(run["through"])

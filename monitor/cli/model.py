@@ -125,14 +125,17 @@ def _line(row: Row) -> str:
 
 def _stored_inputs(db: Reader, config: "Config") -> "Inputs":
     from monitor.stages.prices import stored_panel
-    from monitor.stages.warning_inputs import load_inputs, read_cds, settings_of
+    from monitor.stages.warning_inputs import absent_macro, load_inputs, read_cds, settings_of
     from monitor.store.history import latest_date
 
     settings = settings_of(config)
     if not (latest := latest_date(db, settings.system)):
         raise InputError(f"{settings.system} has no readings yet: run `monitor update` first.")
     panel = stored_panel(db, config, settings.system, date.fromisoformat(latest))
-    return load_inputs(db, config, panel, read_cds(settings))
+    inputs = load_inputs(db, config, panel, read_cds(settings))
+    if absent := absent_macro(db, settings, inputs):
+        raise InputError(f"Nothing is stored of {', '.join(absent)}: run `monitor update` first.")
+    return inputs
 
 
 @contextmanager

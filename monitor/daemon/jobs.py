@@ -21,6 +21,7 @@ from monitor.errors import InputError, MonitorError
 from monitor.health import disk_problems
 from monitor.progress import Progress, no_progress
 from monitor.settings.service import TimeOfDay
+from monitor.store.connection import is_first_run
 
 # Slow enough to stay within the 25 requests a day that BLS allows.
 FIRST_RETRY, LONGEST_RETRY = timedelta(minutes=15), timedelta(hours=4)
@@ -46,7 +47,7 @@ class Daemon:
         self.cycle_seconds: float | None = None
         self._retry_at: datetime | None = None
         self._retry_wait = FIRST_RETRY
-        self._is_first_run = not config.database.exists()
+        self._is_first_run = is_first_run(config.database)
         self._heartbeat_owed = False
 
     def jobs(self) -> list[Job]:

@@ -13,7 +13,7 @@ from monitor.config import Config
 from monitor.daemon.worker import Worker
 from monitor.errors import InputError
 from monitor.health import routing_problems
-from monitor.store.connection import pending_migrations
+from monitor.store.connection import DamagedHistoryError, pending_migrations
 
 # Docker sends SIGKILL 10 s after SIGTERM.
 GRACE_SECONDS = 5
@@ -98,7 +98,8 @@ def _check(config: Config) -> None:
     if problems:
         raise InputError("\n  ".join(problems))
     if config.database.exists():
-        with closing(connect(config.database)) as db:
+        # Damage is for the running daemon to report: a container would restart in silence.
+        with closing(connect(config.database)) as db, suppress(DamagedHistoryError):
             pending_migrations(db, config.database)
 
 

@@ -57,8 +57,7 @@ def _record(record: pd.DataFrame, settings: WarningSettings) -> list[str]:
         return ["There is none yet: the history is too short."]
     names = model_names(settings)
     return [
-        "Each year was predicted by the same procedure, run on the data known before it. A refit "
-        "keeps hyperparameters that were chosen on these years, which flatters its record. Brier "
+        "Each year was predicted by the same procedure, run on the data known before it. Brier "
         f"skill is against '{names['indicator']}'; brackets hold 95% block-bootstrap intervals.",
         _markdown(pooled_table(record, names)),
     ]

@@ -43,6 +43,13 @@ class MacroSeries(FileFormat):
         """The provider's name for the series, or the file's path."""
         return str(getattr(self, self.source))
 
+    @property
+    def definition(self) -> str:
+        """What makes it this series and no other. A file may move to another folder."""
+        if self.file is None:
+            return f"{self.source}:{self.code}"
+        return ":".join(filter(None, ("file", self.file.name, self.sheet, self.column)))
+
     def lag(self, spacing: float) -> int:
         """Days from a value's date to its release, for values `spacing` days apart."""
         if self.lag_days is not None:

@@ -6,20 +6,12 @@ from pydantic import Field, model_validator
 
 from monitor.settings.base import Settings, Severity, suggestion
 from monitor.settings.crosschecks import MEASURES
+from monitor.settings.warning import GRAPH_MEASURES
 
 INDEX_MEASURES = ("snri", "level", "ratio", "percentile", "link_strength", "members")
 SERIES_MEASURES = ("evar", "teres", "sfi", "shi", "log_return", "volatility", "shock")
 NETWORK_MEASURES = tuple(
-    f"{window}.{measure}"
-    for window in ("daily", "monthly")
-    for measure in (
-        "mean_abs_corr",
-        "density",
-        "degree_entropy",
-        "giant_ratio",
-        "eigenvalue",
-        "eigenvalue_change",
-    )
+    f"{window}.{measure}" for window in ("daily", "monthly") for measure in GRAPH_MEASURES
 )
 SCORE_MEASURES = ("probability", "warning_margin")
 """The margin is a month-end probability less its model's alert threshold."""

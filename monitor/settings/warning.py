@@ -12,6 +12,14 @@ from monitor.settings.macro import MacroSeries
 MatrixKind = Literal["pearson", "shrinkage", "partial"]
 Family = Literal["logistic", "forest", "boosting"]
 
+GRAPH_MEASURES = (
+    "mean_abs_corr",
+    "density",
+    "degree_entropy",
+    "giant_ratio",
+    "eigenvalue",
+    "eigenvalue_change",
+)
 # Partial correlations share one common factor out among the members, so they are much smaller.
 DEFAULT_THRESHOLDS: dict[MatrixKind, float] = {"pearson": 0.6, "shrinkage": 0.6, "partial": 0.1}
 

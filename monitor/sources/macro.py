@@ -66,13 +66,6 @@ class MacroSources:
         return values[values != 0] if series.yahoo else values
 
 
-def definition(series: MacroSeries) -> str:
-    """What makes it this series and no other. A file may move to another folder."""
-    if series.file is None:
-        return f"{series.source}:{series.code}"
-    return ":".join(filter(None, ("file", series.file.name, series.sheet, series.column)))
-
-
 def file_digest(path: Path, reading: FileFormat) -> str:
     """Changes whenever the file or the way to read it does."""
     try:

@@ -37,7 +37,7 @@ def run(context: Context, yahoo_closes: sources.Observations) -> None:
     )
     failed, stale = [], []
     for name, series in wanted.items():
-        key = name, sources.definition(series)
+        key = name, series.definition
         before = store.load_standing(context.db, *key) or Standing(*key, context.through)
         try:
             standing = _update(context, clients, series, before)

@@ -29,7 +29,8 @@ from monitor.sources.files.reader import read_file
 from monitor.sources.macro import MacroSources, usual_spacing
 from monitor.sources.system_files import Unreadable, read_system_files
 from monitor.sources.yahoo import Yahoo
-from monitor.store.connection import pending_migrations, stamp
+from monitor.store.connection import is_first_run, pending_migrations, require_history, stamp
+from monitor.store.models import require_whole_model
 
 # Longer than any exchange's run of holidays.
 PRICE_AGE_DAYS = 12
@@ -89,10 +90,12 @@ def _state(config: Config) -> Verdict:
     nearest = next(folder for folder in (config.state, *config.state.parents) if folder.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"{nearest} is not a folder that this user can write to")
-    if not config.database.exists():
+    if is_first_run(config.database):
         return "ok", f"{config.state} has no history yet; `monitor update` starts one"
+    require_history(config.database)
     with closing(sqlite3.connect(config.database)) as db:
-        pending_migrations(db, config.database)
+        if not pending_migrations(db, config.database):
+            require_whole_model(db, config.state)
     return "ok", str(config.database)
 
 
@@ -152,7 +155,7 @@ def _warning(config: Config, yahoo: Yahoo, today: date) -> Iterator[Trial]:
     for name, series in config.warning.macro.items():
         yield _attempt(f"warning.macro.{name}", _macro, clients, name, series, today)
     for path in config.warning.cds:
-        yield _attempt("warning.cds", _spreads, path)
+        yield _attempt("warning.cds", _spreads, path, config.warning.cds_format)
 
 
 def _macro(clients: MacroSources, name: str, series: MacroSeries, today: date) -> Verdict:
@@ -161,8 +164,8 @@ def _macro(clients: MacroSources, name: str, series: MacroSeries, today: date) -
     return _described(values, today - timedelta(series.lag(spacing) + series.max_age(spacing)))
 
 
-def _spreads(path: Path) -> Verdict:
-    return "ok", f"{len(read_file(path, FileFormat()).series)} series in {path}"
+def _spreads(path: Path, reading: FileFormat) -> Verdict:
+    return "ok", f"{len(read_file(path, reading).series)} series in {path}"
 
 
 def _channel(channel: Channel, now: datetime, send: bool) -> Verdict:

@@ -11,7 +11,7 @@ from monitor.settings.base import Severity
 from monitor.settings.warning import WarningSettings
 from monitor.stages.context import Context
 from monitor.stages.readings import apply_rules
-from monitor.stages.warning_inputs import load_inputs, read_cds
+from monitor.stages.warning_inputs import absent_macro, load_inputs, read_cds
 from monitor.stages.warning_scoring import as_records, score_days
 from monitor.stages.warning_versions import freeze, load_version
 from monitor.store import models, scores
@@ -55,6 +55,10 @@ class _Pass:
 
     def run(self) -> dict[str, list[Condition]]:
         inputs, complete = self._inputs()
+        absent = absent_macro(self.db, self.settings, inputs)
+        complete = complete and not absent
+        if models.live_model(self.db) is None and absent:
+            self._refuse(f"There is no model yet: training waits for {', '.join(absent)}.")
         if models.live_model(self.db) is None and complete:
             try:
                 freeze(self.context, inputs, "first")
@@ -63,16 +67,19 @@ class _Pass:
         if (live := models.live_model(self.db)) is None:
             return self.conditions
         try:
-            model = load_version(self.context.config, live).model
+            frozen = load_version(self.context.config, live)
         except UnusableModelError as error:
             self._refuse(str(error))
             self._raise("model_failed", "the early warning gives no score", str(error))
         else:
-            self._score(model, live, inputs)
+            if dropped := frozen.dropped_inputs(self.settings):
+                detail = f"It was trained with {', '.join(dropped)}. Restore that, or train anew."
+                self._raise("model_inputs", "the model has lost an input", detail, "settings")
+            self._score(frozen.model, live, inputs)
             if complete:
-                self._refit(model, inputs)
+                self._refit(frozen.model, inputs)
         self._settle_outcomes(inputs)
-        self._watch_drift()
+        self._watch_drift(live)
         return self.conditions
 
     def _inputs(self) -> tuple[Inputs, bool]:
@@ -123,16 +130,20 @@ class _Pass:
     def _open_days(self, index: Dates, live: Row) -> tuple[Dates, Mask, Mask]:
         """The days to score, which of them end a month, and which wait for a close.
 
-        They are the latest day, those not yet scored, and a month's end that is not yet final.
+        They are the latest day, those not yet scored, and the last month's end if its reading
+        is not final or has been revised.
         """
         last = scores.score_on(self.db, self.latest)
         scored, dates, month_end = last.date if last else "", index.astype(str), closes_month(index)
-        unsettled = scores.provisional_month_end(self.db)
+        unsettled = scores.unsettled_month_end(self.db)
         wanted = (dates > scored) | (dates == self.latest) | (dates == unsettled)
         if last:
             wanted |= (dates == scored) & (month_end != last.month_end)
-        # A model never scores a day that lies inside its training data.
-        since = _day_before(live["trained_through"])
+        # A model scores nothing from before it was trained, except the last month's end: its
+        # outcome was not known to the model, and its alert must not be lost to a change of model.
+        before = dates < live["trained_through"]
+        wanted &= ~before | np.isin(dates, dates[before & month_end][-1:])
+        since = _day_before(min(dates[wanted].tolist(), default=self.latest))
         waiting = reading_days(self.db, self.settings.system, since, 0)
         wanted[wanted] = [day in waiting.index for day in dates[wanted].tolist()]
         return index[wanted], month_end[wanted], waiting[dates[wanted]].to_numpy()
@@ -152,8 +163,15 @@ class _Pass:
                     if not np.isnan(outcome):
                         scores.save_outcome(self.db, row["id"], bool(outcome))
 
-    def _watch_drift(self) -> None:
-        history = scores.live_month_ends(self.db, self.settings.system)
+    def _watch_drift(self, live: Row) -> None:
+        """A quarterly refit inherits its model's errors; a version trained afresh does not."""
+        lineage: set[str] = set()
+        for version in models.all_models(self.db):
+            lineage = (lineage if version["reason"] == "quarterly" else set()) | {version["id"]}
+            if version["id"] == live["id"]:
+                break
+        month_ends = scores.live_month_ends(self.db, self.settings.system)
+        history = [row for row in month_ends if row["model"] in lineage]
         last = scores.score_on(self.db, history[-1]["date"]) if history else None
         if last and drift.inputs_have_drifted([one.outside_range for one in last.attributions]):
             outside = "; ".join(one.title for one in last.attributions if one.outside_range)

@@ -9,7 +9,7 @@ from monitor.settings.warning import WarningSettings
 from monitor.sources.files.reader import read_file
 from monitor.store.connection import Reader, rows
 from monitor.store.history import latest_date
-from monitor.store.macro import load_macro
+from monitor.store.macro import load_macro, load_standing
 from monitor.warning.features import Inputs
 from monitor.warning.macro import MacroInput
 
@@ -33,6 +33,15 @@ def load_inputs(db: Reader, config: Config, panel: Panel, cds: dict[str, pd.Seri
         cds=cds,
         snri=snri.set_axis(pd.DatetimeIndex(snri.index)),
     )
+
+
+def absent_macro(db: Reader, settings: WarningSettings, inputs: Inputs) -> list[str]:
+    """Configured series with nothing stored. A model trained now would lack them for good."""
+    return [
+        name
+        for name, series in settings.macro.items()
+        if load_standing(db, name, series.definition) is None or inputs.macro[name].vintages.empty
+    ]
 
 
 def read_cds(settings: WarningSettings) -> dict[str, pd.Series]:

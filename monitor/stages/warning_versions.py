@@ -122,7 +122,7 @@ def _comparison(config: Config, inputs: Inputs, frozen: Frozen, row: Row, live: 
         + (
             ""
             if np.isnan(areas).any()
-            else "walk-forward AUC {:.3f} against {:.3f}; ".format(*areas)
+            else "walk-forward AUC, each to its own date, {:.3f} against {:.3f}; ".format(*areas)
         )
         + f"largest gap between them over the last year {100 * np.abs(new - old).max():.0f} points."
     )

@@ -8,7 +8,14 @@ from datetime import datetime
 from pathlib import Path
 
 from monitor.errors import InputError, MonitorError
-from monitor.store.connection import BUSY_SECONDS, pending_migrations, require_history, stamp
+from monitor.store.connection import (
+    BUSY_SECONDS,
+    pending_migrations,
+    require_history,
+    scalar,
+    stamp,
+)
+from monitor.store.models import require_whole_model
 
 BACKUPS = "backups"
 _NOT_STATE = (BACKUPS, "cache", "writer.lock", "lost+found")
@@ -46,6 +53,8 @@ def restore(source: Path, database: Path, now: datetime) -> Path | None:
         raise InputError(f"{source} is not a backup: name a folder that `monitor backup` wrote.")
     with closing(sqlite3.connect(saved)) as db:
         pending_migrations(db, saved)
+        if not scalar(db, "select 1 from sqlite_master where name = 'readings'"):
+            raise InputError(f"{saved} holds no history: name another backup.")
     draft = state / BACKUPS / ".restore.part"
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
@@ -78,8 +87,9 @@ def _copy_state(database: Path, folder: Path) -> None:
         # Without a write-ahead log the copy is one file, which opens on read-only media.
         copy.execute("pragma journal_mode = delete")
         (verdict,) = copy.execute("pragma integrity_check(1)").fetchone()
-    if verdict != "ok":
-        raise MonitorError(f"{database} is damaged ({verdict}). Restore an earlier backup.")
+        if verdict != "ok":
+            raise MonitorError(f"{database} is damaged ({verdict}). Restore an earlier backup.")
+        require_whole_model(copy, database.parent)
     left_out = shutil.ignore_patterns(*_NOT_STATE, f"{database.name}*", "*.part")
     shutil.copytree(
         database.parent, folder, ignore=left_out, copy_function=_copy_to_disk, dirs_exist_ok=True

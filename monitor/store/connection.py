@@ -14,6 +14,10 @@ BUSY_SECONDS = 120
 Row = dict[str, Any]
 
 
+class DamagedHistoryError(InputError):
+    """The database has gone, or cannot be opened."""
+
+
 class Reader(Protocol):
     """A sqlite3 connection or a sqlite-utils database."""
 
@@ -49,9 +53,18 @@ def read_database(path: Path) -> Iterator[sqlite3.Connection]:
         yield db
 
 
+def is_first_run(path: Path) -> bool:
+    """A database that has gone from beside its models or backups is lost, not yet to be made."""
+    return not any(one.exists() for one in (path, path.parent / "models", path.parent / "backups"))
+
+
 def require_history(path: Path) -> None:
-    if not path.exists():
+    if is_first_run(path):
         raise InputError(f"There is no history in {path.parent} yet: run `monitor update` first.")
+    if not path.exists():
+        raise DamagedHistoryError(
+            f"{path} is missing. Use `monitor restore`, or empty {path.parent} to start afresh."
+        )
 
 
 def pending_migrations(db: Reader, path: Path) -> bool:
@@ -59,7 +72,9 @@ def pending_migrations(db: Reader, path: Path) -> bool:
     try:
         tracked = scalar(db, "select 1 from sqlite_master where name = '_sqlite_migrations'")
     except sqlite3.DatabaseError as error:
-        raise InputError(f"{path}: {error}. Check its permissions, or restore a backup.") from None
+        raise DamagedHistoryError(
+            f"{path}: {error}. Check its permissions, or restore a backup."
+        ) from None
     applied = (
         {name for (name,) in db.execute("select name from _sqlite_migrations")}
         if tracked

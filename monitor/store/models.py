@@ -2,8 +2,10 @@
 
 import json
 from datetime import date, datetime
+from hashlib import sha256
 from pathlib import Path
 
+from monitor.errors import MonitorError
 from monitor.store.connection import Reader, Row, rows, scalar, stamp
 
 _MODELS = """
@@ -29,6 +31,17 @@ def all_models(db: Reader) -> list[Row]:
 
 def live_model(db: Reader) -> Row | None:
     return next((model for model in all_models(db) if model["live"]), None)
+
+
+def require_whole_model(db: Reader, state: Path) -> None:
+    """Refuse a state whose live model's file is missing or is not the one recorded."""
+    if (live := live_model(db)) is None:
+        return
+    path = model_file(state, live["id"])
+    if not path.is_file() or sha256(path.read_bytes()).hexdigest() != live["checksum"]:
+        raise MonitorError(
+            f"{path} is missing or damaged. Copy it from a backup, or promote another model."
+        )
 
 
 def record_of(model: Row, day: object = date.max) -> list[Row]:

@@ -112,9 +112,14 @@ def no_score_reason(db: Reader, day: object) -> str:
     return scalar(db, sql, [scored, str(day)]) or ("" if scored else "There is no score yet.")
 
 
-def provisional_month_end(db: Reader) -> str:
-    """The date of the last month-end score if it still waits for a close, or ""."""
-    sql = "select iif(provisional, date, '') from scores where month_end order by date desc limit 1"
+def unsettled_month_end(db: Reader) -> str:
+    """The last month-end score's date if it waits for a close or its reading changed, or ""."""
+    sql = (
+        "select iif(s.origin = 'live' and (s.provisional or r.run_id > s.run_id), s.date, '')"
+        " from score_records s left join readings r"
+        " on r.system = s.system and r.date = s.date and r.replaced_in is null"
+        " where s.month_end and s.replaced_in is null order by s.date desc limit 1"
+    )
     return scalar(db, sql) or ""
 
 

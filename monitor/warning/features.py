@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from monitor.settings.macro import MacroSeries
-from monitor.settings.warning import NetworkSettings, WarningSettings
+from monitor.settings.warning import GRAPH_MEASURES, NetworkSettings, WarningSettings
 from monitor.warning.cleaning import Cleaner, clean_windows
 from monitor.warning.macro import MacroInput, known_values
 from monitor.warning.months import (
@@ -21,7 +21,7 @@ from monitor.warning.months import (
     month_edges,
     months_back,
 )
-from monitor.warning.networks import MEASURES, MONTHS_NEEDED, measures_between
+from monitor.warning.networks import MONTHS_NEEDED, measures_between
 
 Block = Literal["market", "snri", "cds", "macro", "network"]
 
@@ -89,7 +89,7 @@ COMPACT_NETWORK = ("daily_mean_abs_corr", "monthly_eigenvalue_change")
 NETWORK = tuple(
     Feature(name, f"{title}, {span}", "", "network", 1, name in COMPACT_NETWORK)
     for window, span in (("monthly", "24 months"), ("daily", "63 days"))
-    for measure, title in zip(MEASURES, MEASURE_TITLES, strict=True)
+    for measure, title in zip(GRAPH_MEASURES, MEASURE_TITLES, strict=True)
     for name in [f"{window}_{measure}"]
 )
 

@@ -47,11 +47,16 @@ class Frozen:
                     f"it was trained with {name} as '{then}', which is now '{now[name]}'"
                 )
 
+    def dropped_inputs(self, settings: WarningSettings) -> list[str]:
+        """The settings that it was trained with and that are gone."""
+        return sorted(self.definitions.keys() - definitions(settings, self.model.features).keys())
+
 
 def definitions(settings: WarningSettings, features: Sequence[Feature]) -> dict[str, str]:
     used = {feature.name for feature in features}
     return {"warning.system": settings.system} | {
-        f"warning.macro.{name}": (
+        f"warning.macro.{name}": f"{series.definition}, "
+        + (
             "level"
             if series.transform == "level"
             else f"{series.transform}, months = {series.months}"

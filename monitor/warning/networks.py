@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from monitor.settings.warning import MatrixKind, NetworkSettings
+from monitor.settings.warning import GRAPH_MEASURES, MatrixKind, NetworkSettings
 from monitor.warning.months import (
     Array,
     Mask,
@@ -22,14 +22,6 @@ from monitor.warning.months import (
 )
 
 WINDOW_ROWS = {"monthly": 24, "daily": 63}
-MEASURES = (
-    "mean_abs_corr",
-    "density",
-    "degree_entropy",
-    "giant_ratio",
-    "eigenvalue",
-    "eigenvalue_change",
-)
 MONTHS_NEEDED = WINDOW_ROWS["monthly"] + 1
 MIN_COVERAGE = 0.75
 CELLS_PER_BATCH = 100_000  # keeps a batch's matrices in the processor's cache
@@ -63,7 +55,7 @@ def measures_between(
     clean: Clean = _as_it_is,
 ) -> dict[str, Array]:
     """The measures for each row of `edges`, the fences of the 25 months up to a day."""
-    result = {f"{w}.{m}": np.full(len(edges), np.nan) for w in WINDOW_ROWS for m in MEASURES}
+    result = {f"{w}.{m}": np.full(len(edges), np.nan) for w in WINDOW_ROWS for m in GRAPH_MEASURES}
     members = returns.shape[1]
     if members < 2 or not len(returns):
         return result

@@ -1,6 +1,5 @@
 """Train a version on all that is known, together with its out-of-sample history."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -45,9 +44,9 @@ def train(panel: Panel, recipe: Recipe | None = None, progress: Progress = no_pr
             f"{MIN_OF_EACH_CLASS} months of each kind"
         )
     families = tuple(GRID) if settings.family == "auto" else (settings.family,)
-    choices: Sequence[Recipe] = [recipe] if recipe else recipes(families)
+    choices = recipes(families)
     walk.fit_all(choices, "Training the early-warning model", progress)
-    model = walk.model(final, choices)
+    model = walk.model(final, [recipe] if recipe else choices)
     months = panel.month_ends[final.train]
     reference = model.preprocessor.values(final.table)[final.train][-REFERENCE_MONTHS:]
     frozen = Frozen(
@@ -60,6 +59,7 @@ def train(panel: Panel, recipe: Recipe | None = None, progress: Progress = no_pr
         reference_values=reference,
         reference_probability=model.score(reference).probability,
     )
+    # A given recipe was chosen with these years in view, so its own record would be flattered.
     history = walk.run(choices)
     return Training(frozen, history, _record(history, settings.random_state))
 

@@ -170,7 +170,7 @@ def test_automatic_promotion_is_live_but_not_validated(project):
 
 
 def test_automatic_promotion_refuses_a_much_worse_candidate(project):
-    configure(project, "auto_promote = true", SERIES.replace("vix.csv", "noise.csv"))
+    configure(project, "auto_promote = true", SERIES.splitlines()[1])
     project.update("2009-04-01")
     assert "v2  candidate" in project.cli("model", "list")[1]
 
@@ -195,12 +195,73 @@ def test_a_damaged_model_gives_no_score_and_an_alert_while_the_indices_go_on(pro
 def test_a_changed_transform_stops_the_model_until_a_new_one_is_promoted(project):
     configure(project, series=SERIES.replace("lag_days = 0", 'lag_days = 0, transform = "diff"'))
     project.update("2009-01-28")
-    assert "warning.macro.vix as 'level'" in summary(project, "2009-01-28")
+    assert "warning.macro.vix as 'file:vix.csv, level'" in summary(project, "2009-01-28")
     code, out, _ = project.cli("model", "train")
     assert (code, out.split()[:2]) == (0, ["v2", "candidate,"])
     project.cli("model", "promote", "v2", "--reason", "New transform")
     project.update("2009-01-28")
     assert summary(project, "2009-01-28").score.model == "v2"
+
+
+def test_another_source_stops_the_model_and_a_dropped_series_is_alerted(project):
+    (MACRO["vix"] / 100).to_csv(project.folder / "decimals.csv")
+    configure(project, series=SERIES.replace("vix.csv", "decimals.csv"))
+    code, _, error = project.cli("model", "train")
+    assert (code, "Nothing is stored of vix" in error) == (2, True)
+    project.update("2009-01-28")
+    assert rules(project) == {"model_failed"}
+    configure(project, series=SERIES.splitlines()[0])
+    project.update("2009-01-28")
+    assert ("model_inputs", "settings") in project.firing()
+
+
+def test_the_first_model_waits_for_a_series_that_could_not_be_read(tmp_path):
+    project = new_project(tmp_path)
+    (tmp_path / "vix.csv").unlink()
+    project.update(FROZEN_ON)
+    assert "training waits for vix" in summary(project, FROZEN_ON)
+    write_macro(project, MACRO)
+    project.update(FROZEN_ON)
+    assert "macro_vix" in [one.feature for one in summary(project, FROZEN_ON).score.drivers]
+
+
+def test_a_months_end_missed_by_a_damaged_model_is_scored_by_the_next(project):
+    (project.folder / "state" / "models" / "v1.json").unlink()
+    project.update("2009-02-03")
+    assert project.cli("backup")[0] == project.cli("check")[0] == 1
+    project.cli("model", "train")
+    project.cli("model", "promote", "v2", "--reason", "Replacing v1")
+    project.update("2009-02-03")
+    assert project.export("scores", "--from", "2009-01-28")["date"].tolist() == [
+        "2009-01-30",
+        "2009-02-03",
+    ]
+
+
+def test_a_corrected_close_rescores_the_last_months_end(project):
+    wrong = PRICES.copy()
+    wrong.loc["2009-01-30"] *= 0.85
+    project.write(wrong)
+    project.update("2009-01-30")
+    first = summary(project, "2009-01-30").score.probability
+    project.write(PRICES)
+    project.update("2009-02-03")
+    assert summary(project, "2009-01-30").score.probability < first
+    published = project.export("scores", "--as-published").set_index("date")
+    assert published.probability["2009-01-30"] == first
+
+
+def test_a_refit_claims_no_better_record_than_a_fresh_choice_on_the_same_data(project):
+    project.update("2009-04-01")
+    project.cli("model", "train")
+    _, refit, fresh = project.sql("select record from models")
+    assert refit == fresh
+
+
+def test_a_lost_database_is_not_quietly_started_afresh(project):
+    project.config.database.unlink()
+    code, _, error = project.cli("update", "--as-of", "2009-01-28")
+    assert (code, "monitor restore" in error) == (2, True)
 
 
 def test_one_stale_input_is_imputed_but_too_many_give_no_score(project):
@@ -231,6 +292,10 @@ def test_a_year_of_wrong_forecasts_raises_drift(project):
     )
     project.update("2010-12-31")
     assert ("model_drift", "outcomes") in project.firing()
+    project.cli("model", "train")
+    project.cli("model", "promote", "v3", "--reason", "Trained on the new regime")
+    project.update("2010-12-31")
+    assert ("model_drift", "outcomes") not in project.firing()
 
 
 def test_unreadable_or_stale_cds_files_are_alerted_and_scoring_goes_on(project):

@@ -109,7 +109,7 @@ def _warning(config: Config, facts: dict[str, SystemFacts]) -> dict[str, object]
     system = facts[config.warning.system]
     edition, title = system.edition, system.title
     found = warning_summary(edition.db, edition.day, run=edition.run)
-    if found is None:
+    if found is None or found.score.system != config.warning.system:
         reason = no_score_reason(edition.db, edition.day) or "There was no score yet."
         return {"title": title, "page": None, "reason": reason}
     return {
