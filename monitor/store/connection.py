@@ -73,7 +73,7 @@ def pending_migrations(db: Reader, path: Path) -> bool:
         tracked = scalar(db, "select 1 from sqlite_master where name = '_sqlite_migrations'")
     except sqlite3.DatabaseError as error:
         raise DamagedHistoryError(
-            f"{path}: {error}. Check its permissions, or restore a backup."
+            f"{path}: {error}. Check free space and permissions, or restore a backup."
         ) from None
     applied = (
         {name for (name,) in db.execute("select name from _sqlite_migrations")}

@@ -7,6 +7,7 @@ from monitor.config import Config
 from monitor.store.alerts import active_silences, open_alerts
 from monitor.store.connection import Reader, Row, rows
 from monitor.store.findings import open_findings
+from monitor.store.health import latest_reading
 from monitor.store.outbox import delivery_counts
 from monitor.store.runs import last_run
 from monitor.store.scores import no_score_reason, warning_summary
@@ -34,9 +35,7 @@ def status(db: Reader, config: Config, now: datetime) -> dict[str, Any]:
         "systems": {
             name: {
                 "title": config.title(name),
-                "reading": _first(
-                    db, "select * from indices where system = ? order by date desc limit 1", name
-                ),
+                "reading": latest_reading(db, name),
                 "series": _series(db, name),
                 "findings": open_findings(db, name, since),
             }
@@ -58,10 +57,6 @@ def _early_warning(db: Reader, config: Config, day: str) -> Row | None:
     return {name: getattr(summary.score, name) for name in fields} | {
         "validated": summary.validated
     }
-
-
-def _first(db: Reader, sql: str, *parameters: str) -> Row | None:
-    return next(iter(rows(db, sql, parameters)), None)
 
 
 def _series(db: Reader, system: str) -> list[Row]:
