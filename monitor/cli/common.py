@@ -91,5 +91,5 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def _progress_lines(label: str, done: int, total: int) -> None:
-    if total >= 40 and 4 * done // total > 4 * (done - 1) // total:
+    if total >= 40 and done and 4 * done // total > 4 * (done - 1) // total:
         print(f"{printable(label)}: {done}/{total}", file=sys.stderr, flush=True)
