@@ -132,7 +132,8 @@ def score_on(db: Reader, day: object, run: int | None = None) -> Score | None:
             for _, _, feature, title, unit, value, shap, outside in db.execute(_INPUTS, [row["id"]])
         )
         flags = {name: bool(row[name]) for name in ("provisional", "month_end")}
-        return Score(**{name: row[name] for name in _COLUMNS} | flags, attributions=attributions)
+        values: Row = {name: row[name] for name in _COLUMNS} | flags
+        return Score(**values, attributions=attributions)
     return None
 
 

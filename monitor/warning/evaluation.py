@@ -116,7 +116,7 @@ def _judged_months(walk: WalkForward, first: date | None) -> pd.DataFrame:
 
 
 def _forecasts(walk: WalkForward, breadths: Sequence[Breadth]) -> dict[str, list[Forecast]]:
-    by_family = {family: walk.run(recipes([family], breadths)) for family in GRID}
+    by_family = {str(family): walk.run(recipes([family], breadths)) for family in GRID}
     return {"selected": walk.run(recipes(breadths=breadths)), **by_family}
 
 

@@ -139,7 +139,7 @@ class Fold:
             return np.empty(0)
         if isinstance(fitted, Linear):
             return expit(fitted.output(inputs))
-        return np.clip(np.asarray(fitted.predict(inputs, num_threads=1)), 0, 1)
+        return np.asarray(np.clip(np.asarray(fitted.predict(inputs, num_threads=1)), 0, 1))
 
     def _estimator(self, recipe: Recipe) -> tuple[Linear | Leaves, Array]:
         """The fit as plain arrays, and each feature's share of the mean absolute SHAP value."""

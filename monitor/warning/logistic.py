@@ -73,7 +73,7 @@ def _minimise(
     def loss(weights: Array) -> tuple[float, Array]:
         log_odds, pull = design @ weights, penalties * (weights - prior)
         value = np.sum(np.logaddexp(0, log_odds) - labels * log_odds) + pull @ (weights - prior) / 2
-        return value, design.T @ (expit(log_odds) - labels) + pull
+        return float(value), design.T @ (expit(log_odds) - labels) + pull
 
     found = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-12)
     return np.asarray(found.x)

@@ -26,7 +26,7 @@ def as_days(index: pd.Index | pd.Series) -> Dates:
 
 
 def last_of_month(days: Dates) -> Dates:
-    return (days.astype("datetime64[M]") + 1).astype("datetime64[D]") - 1
+    return np.asarray(days.astype("datetime64[M]") + 1, "datetime64[D]") - 1
 
 
 def ends_month(days: Dates) -> Mask:
@@ -86,4 +86,4 @@ def trailing_rows(values: Array, ends: Rows, length: int) -> Array:
     rows = ends[:, None] + np.arange(-length, 0)
     windows = values[np.maximum(rows, 0)]
     windows[rows < 0] = np.nan
-    return windows
+    return np.asarray(windows)

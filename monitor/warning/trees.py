@@ -116,7 +116,7 @@ class Leaves:
 
     def _passes(self, row: Array) -> Array:
         tested = row[self.feature.astype(int)]
-        return ((tested > self.low) & (tested <= self.high)).astype(float)
+        return np.asarray((tested > self.low) & (tested <= self.high), dtype=float)
 
 
 def _walk(
