@@ -24,6 +24,7 @@ from monitor.progress import Progress, no_progress
 from monitor.reports.briefing.document import briefing_html
 from monitor.reports.pdf import html_to_pdf
 from monitor.store.connection import read_database
+from monitor.store.scores import WarningSummary, warning_summary
 
 FIRST_PRICE, BACKFILL_TO, LAST_DAY = "2004-01-01", date(2020, 1, 31), date(2020, 3, 31)
 SHOWN_DAY = "2020-03-16"
@@ -49,6 +50,8 @@ secret_file = "secret.txt"
 class DemoResult:
     messages: int
     notices: list[Notice]
+    warning: WarningSummary | None
+    """As on the day of the briefing."""
     briefing: Path
 
 
@@ -72,7 +75,9 @@ def run_demo(folder: Path, progress: Progress = no_progress) -> DemoResult:
     briefing = folder / f"briefing-{SHOWN_DAY}.pdf"
     with read_database(config.database) as db:
         briefing.write_bytes(html_to_pdf(briefing_html(db, config, SHOWN_DAY)))
-    return DemoResult(len(received), [notice for batch in received for notice in batch], briefing)
+        warning = warning_summary(db, SHOWN_DAY)
+    notices = [notice for batch in received for notice in batch]
+    return DemoResult(len(received), notices, warning, briefing)
 
 
 def _bundled_prices() -> pd.DataFrame:

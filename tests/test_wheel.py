@@ -53,5 +53,6 @@ def test_init_update_brief_and_demo_work_from_the_wheel(tmp_path):
     lines = run(monitor, "demo", folder=tmp_path).splitlines()
     spikes = [line for line in lines if "snri_spike" in line]
     assert "2020-02-20" < spikes[0] < "2020-02-29"
+    assert any("against a base rate of" in line for line in lines)
     page = PdfReader(tmp_path / lines[-1].removeprefix("Briefing: ")).pages[0].extract_text()
     assert "16 March 2020" in page

@@ -72,5 +72,14 @@ def demo(
     for notice in result.notices:
         if notice.state == "firing":
             print(f"{notice.date}  {notice.severity:<8}  {notice.rule:<14}  {notice.headline}")
+    if result.warning is not None:
+        score = result.warning.score
+        print(
+            f"\nEarly warning on {score.date}: {score.probability:.0%} chance of stress within "
+            f"three months, against a base rate of {score.base_rate:.0%}."
+        )
+        print(f"Its largest drivers, as SHAP values in {score.shap_unit}:")
+        for driver in score.drivers[:3]:
+            print(f"  {driver.shap:+.3f}  {driver.title}")
     print(f"\nLook around: monitor status --config {folder / 'config.toml'}")
     print(f"Briefing: {result.briefing}")

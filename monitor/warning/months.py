@@ -26,7 +26,7 @@ def as_days(index: pd.Index | pd.Series) -> Dates:
 
 
 def last_of_month(days: Dates) -> Dates:
-    return np.asarray(days.astype("datetime64[M]") + 1, "datetime64[D]") - 1
+    return np.asarray((days.astype("datetime64[M]") + 1).astype("datetime64[D]") - 1)
 
 
 def ends_month(days: Dates) -> Mask:
