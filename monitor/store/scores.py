@@ -55,11 +55,6 @@ class Score:
         """The attributions, largest first."""
         return sorted(self.attributions, key=lambda one: -abs(one.shap))
 
-    @property
-    def calibration_step(self) -> float:
-        """In probability."""
-        return self.probability - self.uncalibrated
-
 
 @dataclass(frozen=True)
 class WarningSummary:
