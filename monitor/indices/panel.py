@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from monitor.errors import InputError
 from monitor.indices.closes import RETURN_DECIMALS, Days, Flags, Floats, Positions
-from monitor.indices.quality import Finding, Member, clean
+from monitor.indices.quality import Finding, Member, clean, count_since
 
 VOLATILITY_WEIGHT = 0.06
 
@@ -49,12 +49,12 @@ class Panel:
     @cached_property
     def stale(self) -> Flags:
         """Whether a close has been missed since the series' last one."""
-        return _since(self.missing, self.traded) > 0
+        return count_since(self.missing, self.traded) > 0
 
     @cached_property
     def idle(self) -> NDArray[np.int64]:
         """Trading days since the series' price last changed."""
-        return _since(self.missing | self.traded, self.traded & (self.returns != 0))
+        return count_since(self.missing | self.traded, self.traded & (self.returns != 0))
 
     @cached_property
     def whole(self) -> Flags:
@@ -152,12 +152,6 @@ def _scramble(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
-
-
-def _since(counted: Flags, reset: Flags) -> NDArray[np.int64]:
-    """How many counted rows have passed since the last reset, down each column."""
-    count = np.cumsum(counted, axis=0, dtype=np.int64)
-    return count - np.maximum.accumulate(np.where(reset, count, 0), axis=0)
 
 
 def _frozen_days(members: Sequence[Member], grid: Days) -> Days:

@@ -93,8 +93,13 @@ def clean(member: Member, frozen_days: Days) -> Cleaned:
 
 def run_lengths(flags: Flags) -> np.typing.NDArray[np.int64]:
     """How many flags in a row are set, up to and including each row."""
-    count = np.cumsum(flags, axis=0, dtype=np.int64)
-    return count - np.maximum.accumulate(np.where(flags, 0, count), axis=0)
+    return count_since(flags, ~flags)
+
+
+def count_since(counted: Flags, reset: Flags) -> np.typing.NDArray[np.int64]:
+    """How many counted rows have passed since the last reset, down each column."""
+    count = np.cumsum(counted, axis=0, dtype=np.int64)
+    return count - np.maximum.accumulate(np.where(reset, count, 0), axis=0)
 
 
 def _unchanged(returns: Floats) -> Flags:
